@@ -14,8 +14,8 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
+from matrec.core.decode import read_image
 from matrec.core.images import Image
-from matrec.data.decode import read_image
 
 T = TypeVar("T")
 

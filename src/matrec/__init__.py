@@ -23,7 +23,7 @@ _EXPORTS = {
     "KernelSVM": "classify.svm",
     "NearestNeighbours": "classify.neighbours",
     "load_model": "model.model",
-    "read_image": "data.decode",
+    "read_image": "core.decode",
     "use_runtime": "core.runtime",
     "MatrecError": "core.errors",
 }

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from matrec.core.decode import read_image
 from matrec.core.errors import MatrecError
 from matrec.core.settings import validate
 from matrec.data.crop import load_pieces
-from matrec.data.decode import read_image
 from matrec.data.settings import CropSettings, SplitSettings
 from tests.data.pictures import picture, save
 

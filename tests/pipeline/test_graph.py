@@ -26,7 +26,7 @@ FAMILY_STAGES = {
 INCIDENTAL = {
     "stages/common.py": ("matrec.data.", "matrec.steps.task"),
     "src/matrec/params.py": ("matrec.data.catalogue",),
-    "src/matrec/core/images.py": ("matrec.data.decode",),
+    "src/matrec/core/images.py": ("matrec.core.decode",),
 }
 
 

@@ -52,7 +52,7 @@ def as_items(X: Any) -> Sequence[Any]:
 def as_image(item: Any) -> Image:
     """One RGB image from a path, or from an RGB or grey uint8 array."""
     if isinstance(item, str | os.PathLike):
-        from matrec.data.decode import read_image
+        from matrec.core.decode import read_image
 
         return read_image(item)
     image = np.asarray(item)

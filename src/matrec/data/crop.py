@@ -5,9 +5,9 @@ import os
 import cv2
 import numpy as np
 
+from matrec.core.decode import read_image
 from matrec.core.errors import MatrecError
 from matrec.core.images import Image, as_image
-from matrec.data.decode import read_image
 from matrec.data.settings import CropSettings
 
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 
+from matrec.core.decode import HEIC_SUFFIXES
 from matrec.core.errors import MatrecError, listing
-from matrec.data.decode import HEIC_SUFFIXES
 
 # HEIC counts as an image so that it is refused by name, never passed over.
 IMAGE_SUFFIXES = HEIC_SUFFIXES.union(

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from matrec.core.decode import ImageError, guess_white, read_image, read_native, read_size, to_eight_bits
 from matrec.core.errors import MatrecError, listing
 from matrec.core.files import atomic
 from matrec.core.fingerprint import fingerprint
@@ -15,7 +16,6 @@ from matrec.core.images import Image
 from matrec.core.parallel import parallel_map
 from matrec.data.catalogue import look_up
 from matrec.data.crop import cut_pieces, cut_region
-from matrec.data.decode import ImageError, guess_white, read_image, read_native, read_size, to_eight_bits
 from matrec.data.layouts import open_source
 from matrec.data.photos import Listing, Photo
 from matrec.data.settings import CropSettings, VirtualSettings

@@ -1,0 +1,60 @@
+"""The commands that study a source of photos."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from matrec.cli.options import METHOD_HELP, Assignments, Dataset, ParamsFile, Source, read_params
+
+
+def inspect(
+    source: Source = None, dataset: Dataset = None, assignments: Assignments = None, file: ParamsFile = None
+) -> None:
+    """Show classes, sizes, bad files, duplicates and the split. Exits with 1 if something needs mending."""
+    params = read_params(file, assignments, source, dataset)
+    from matrec.commands.inspect import inspect_photos
+
+    text, has_problems = inspect_photos(params)
+    print(text)
+    raise typer.Exit(int(has_problems))
+
+
+def evaluate(
+    out: Annotated[Path, typer.Option(help="The folder for report.html, summary.json and the tables.")],
+    source: Source = None,
+    method: Annotated[
+        list[str] | None,
+        typer.Option(help=f"{METHOD_HELP} Repeat to compare. Default: lbp-u2, s3c and frozen."),
+    ] = None,
+    dataset: Dataset = None,
+    assignments: Assignments = None,
+    file: ParamsFile = None,
+) -> None:
+    """Compare methods on the same splits, and write a report."""
+    params = read_params(file, assignments, source, dataset)
+    if method or "methods" not in params.given:
+        params = params.selecting(method or ["lbp-u2", "s3c", "frozen"])
+    from matrec.commands.evaluate import evaluate
+
+    print(evaluate(params, out))
+
+
+def extract(
+    out: Annotated[Path, typer.Option(help="The .npz file to write: features, paths, labels.")],
+    source: Source = None,
+    method: Annotated[str | None, typer.Option(help=f"{METHOD_HELP} It is fitted to these photos.")] = None,
+    model: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="Use a saved model's features instead.")
+    ] = None,
+    dataset: Dataset = None,
+    assignments: Assignments = None,
+    file: ParamsFile = None,
+) -> None:
+    """Write a feature vector for each photo, labelled or not."""
+    if (method is None) == (model is None):
+        raise typer.BadParameter("give either --method or --model.")
+    params = read_params(file, assignments, source, dataset)
+    from matrec.commands.extract import extract
+
+    print(extract(params, model or params.selecting([str(method)]).rows()[0], out))
