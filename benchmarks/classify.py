@@ -20,7 +20,7 @@ from matrec.classify.neighbours import NearestNeighbours
 from matrec.classify.pairwise import chi2_distances
 from matrec.classify.search import c_grid
 from matrec.classify.svm import GAMMA_GRID, KernelSVM
-from matrec.data.folds import inner_folds
+from matrec.splits.folds import inner_folds
 
 CLASSES, SPECIMENS, SHOTS, BINS = 11, 3, 45, 1600
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from matrec.core.program import as_program
 from matrec.core.runtime import use_runtime
 from matrec.core.settings import values_of
-from matrec.data.splits import Splits
 from matrec.data.store import Store
 from matrec.params import Params, Row, load_params
+from matrec.splits.splits import Splits
 from matrec.steps.task import Task, check_patches_fit
 
 ARTIFACTS = Path("artifacts")

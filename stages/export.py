@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from matrec.data.protocols import split_for_model
 from matrec.params import Params
+from matrec.splits.protocols import split_for_model
 from matrec.steps.train import train_model
 from stages.common import ARTIFACTS, open_task, run
 

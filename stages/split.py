@@ -1,8 +1,8 @@
 """Draw the splits that all methods share."""
 
-from matrec.data.protocols import draw_splits
 from matrec.data.store import Store
 from matrec.params import Params
+from matrec.splits.protocols import draw_splits
 from stages.common import SPLITS, STORES, run
 
 

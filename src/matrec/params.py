@@ -20,7 +20,7 @@ PLACEHOLDER = "placeholder"  # stands for no path: DVC needs every dependency to
 SECTIONS = {
     "virtual": "data.settings:VirtualSettings",
     "crop": "data.settings:CropSettings",
-    "splits": "data.settings:SplitSettings",
+    "splits": "splits.settings:SplitSettings",
     "transfer": "params:TransferSettings",
     "lbp": "descriptors.settings:LBPSettings",
     "mlbp": "descriptors.settings:MLBPSettings",

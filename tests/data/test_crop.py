@@ -8,7 +8,8 @@ from matrec.core.decode import read_image
 from matrec.core.errors import MatrecError
 from matrec.core.settings import validate
 from matrec.data.crop import load_pieces
-from matrec.data.settings import CropSettings, SplitSettings
+from matrec.data.settings import CropSettings
+from matrec.splits.settings import SplitSettings
 from tests.data.pictures import picture, save
 
 

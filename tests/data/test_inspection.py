@@ -1,5 +1,6 @@
 from matrec.data.inspection import inspect_source
-from matrec.data.settings import CropSettings, SplitSettings, VirtualSettings
+from matrec.data.settings import CropSettings, VirtualSettings
+from matrec.splits.settings import SplitSettings
 from tests.data.pictures import picture, save, write
 
 

@@ -120,7 +120,7 @@ def test_memory_does_not_grow_with_the_photos(tmp_path):
 def test_what_every_stage_imports_is_light():
     code = (
         "import sys, matrec.data.settings, matrec.data.catalogue; assert 'numpy' not in sys.modules;"
-        "import matrec.data.store, matrec.data.splits, matrec.data.folds;"
+        "import matrec.data.store, matrec.splits.splits, matrec.splits.folds;"
         "assert not {'cv2', 'scipy', 'sklearn', 'pandas', 'PIL'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -3,10 +3,11 @@ import pytest
 from skimage.feature import local_binary_pattern
 from sklearn.svm import SVC
 
-from matrec.data.duplicates import find_duplicates
-from matrec.data.protocols import draw_splits
-from matrec.data.settings import SplitSettings, VirtualSettings
+from matrec.data.settings import VirtualSettings
 from matrec.data.virtual.scenes import VirtualSet
+from matrec.splits.duplicates import find_duplicates
+from matrec.splits.protocols import draw_splits
+from matrec.splits.settings import SplitSettings
 from tests.data.pictures import packed
 
 

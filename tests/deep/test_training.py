@@ -10,11 +10,11 @@ from sklearn.metrics import log_loss
 from matrec.core import storage
 from matrec.core.errors import MatrecError
 from matrec.core.runtime import use_runtime
-from matrec.data.folds import inner_folds
 from matrec.deep.classifiers import MuLTER, ResNet
 from matrec.deep.optimizer import rate_share
 from matrec.deep.settings import TrainSettings
 from matrec.deep.training import Trainer
+from matrec.splits.folds import inner_folds
 
 
 def assert_same(first, second):

@@ -7,8 +7,8 @@ import pytest
 
 from matrec import load_model
 from matrec.core.storage import load
-from matrec.data.splits import Splits
 from matrec.data.store import Store
+from matrec.splits.splits import Splits
 from tests.support import save_image, texture, write_photos
 
 

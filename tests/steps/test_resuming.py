@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from matrec import S3C, use_runtime
-from matrec.data.protocols import draw_splits
 from matrec.params import load_params
+from matrec.splits.protocols import draw_splits
 from matrec.steps import encode, fit
 from matrec.steps.features import FeatureFolder
 from matrec.steps.prepare import pack_images

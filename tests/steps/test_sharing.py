@@ -3,8 +3,8 @@
 import numpy as np
 
 from matrec import S3C, read_image
-from matrec.data.protocols import draw_splits
 from matrec.params import load_params
+from matrec.splits.protocols import draw_splits
 from matrec.steps.encode import write_features
 from matrec.steps.features import FeatureFolder
 from matrec.steps.prepare import pack_images

@@ -9,7 +9,7 @@ from matrec.classify.search import Verdict, judge
 from matrec.classify.settings import NeighbourSettings
 from matrec.core.parallel import parallel_map
 from matrec.core.settings import Seeded, settings
-from matrec.data.folds import inner_folds
+from matrec.splits.folds import inner_folds
 
 
 @settings

@@ -14,7 +14,7 @@ from matrec.classify.settings import STANDARDISING, Kernel, SVMSettings
 from matrec.core.errors import MatrecError
 from matrec.core.parallel import parallel_map
 from matrec.core.settings import OnDevice, Seeded, settings
-from matrec.data.folds import inner_folds
+from matrec.splits.folds import inner_folds
 
 GAMMA_GRID = (0.25, 1.0, 4.0)  # over the mean distance between training images
 _JITTER = 1e-4  # on the diagonal of the landmarks' kernel, which duplicates would make singular

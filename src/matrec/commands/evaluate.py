@@ -6,8 +6,8 @@ from matrec.commands.outputs import check_output
 from matrec.commands.workspace import workspace
 from matrec.core.fingerprint import code_fingerprint, fingerprint
 from matrec.core.progress import progress
-from matrec.data.protocols import draw_splits
 from matrec.params import Params, Row
+from matrec.splits.protocols import draw_splits
 from matrec.steps.classify import write_result
 from matrec.steps.encode import feature_key, part_rows, write_features
 from matrec.steps.features import FeatureFolder

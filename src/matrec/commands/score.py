@@ -7,9 +7,9 @@ import numpy as np
 from matrec.commands.workspace import workspace
 from matrec.core.errors import MatrecError, listing
 from matrec.data.catalogue import DATASETS
-from matrec.data.protocols import given_splits
 from matrec.model.model import load_model
 from matrec.params import Params
+from matrec.splits.protocols import given_splits
 from matrec.steps.task import Photos
 
 

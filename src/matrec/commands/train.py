@@ -4,9 +4,9 @@ from pathlib import Path
 
 from matrec.commands.outputs import check_output
 from matrec.commands.workspace import workspace
-from matrec.data.protocols import split_for_model
 from matrec.deep.processes import is_main_process
 from matrec.params import Params, Row
+from matrec.splits.protocols import split_for_model
 from matrec.steps.task import Task
 from matrec.steps.train import train_model
 

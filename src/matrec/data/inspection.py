@@ -8,11 +8,12 @@ import numpy as np
 
 from matrec.core.errors import MatrecError, listing
 from matrec.data.catalogue import look_up
-from matrec.data.duplicates import find_duplicates
 from matrec.data.pack import scan
-from matrec.data.protocols import draw_splits
-from matrec.data.settings import CropSettings, SplitSettings, VirtualSettings
+from matrec.data.settings import CropSettings, VirtualSettings
 from matrec.data.store import Index
+from matrec.splits.duplicates import find_duplicates
+from matrec.splits.protocols import draw_splits
+from matrec.splits.settings import SplitSettings
 
 
 class Inspection(NamedTuple):

@@ -18,13 +18,13 @@ from matrec.core.device import has_bf16
 from matrec.core.errors import MatrecError
 from matrec.core.images import Images, select
 from matrec.core.progress import progress
-from matrec.data.folds import inner_folds
 from matrec.deep.loading import centre_crop, load_batches, random_crop
 from matrec.deep.modules import Network
 from matrec.deep.optimizer import Optimizer, rate_share
 from matrec.deep.processes import gather, is_main_process, rank_and_count
 from matrec.deep.settings import TrainSettings
 from matrec.deep.weights import Weights, weights_of
+from matrec.splits.folds import inner_folds
 
 CHECK_EVERY = 50  # steps between looks at the loss, each of which makes a GPU wait
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from matrec.core.errors import MatrecError
-from matrec.data.folds import codes, split_units
 from matrec.report.comparison import Comparison, Row
 from matrec.report.statistics import SIGNIFICANCE, interval, paired_p_value
+from matrec.splits.folds import codes, split_units
 
 
 @dataclass(eq=False)

@@ -7,9 +7,9 @@ import numpy as np
 
 from matrec.core.errors import MatrecError
 from matrec.core.images import Images, select, tile_mean
-from matrec.data.splits import Splits
 from matrec.data.store import Store
 from matrec.params import Row
+from matrec.splits.splits import Splits
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Task:
 
     def _unseen(self, test: np.ndarray) -> Photos:
         """The transfer photos that are no copy of a test photo."""
-        from matrec.data.duplicates import shared_photos  # brings SciPy, which few stages need
+        from matrec.splits.duplicates import shared_photos  # brings SciPy, which few stages need
 
         assert self.transfer is not None
         unseen = np.setdiff1d(np.arange(len(self.transfer)), shared_photos(self.store, test, self.transfer))

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from matrec.core.errors import MatrecError
-from matrec.data.protocols import draw_splits
-from matrec.data.settings import SplitSettings
-from matrec.data.splits import Splits
+from matrec.splits.protocols import draw_splits
+from matrec.splits.settings import SplitSettings
+from matrec.splits.splits import Splits
 from tests.data.pictures import index_of
 
 

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from matrec.data.duplicates import find_duplicates, shared_photos
 from matrec.data.signatures import SIGNATURE, signature
+from matrec.splits.duplicates import find_duplicates, shared_photos
 from tests.data.pictures import jpeg, packed, picture, save
 
 Y, X = np.mgrid[:128, :128]

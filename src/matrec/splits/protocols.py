@@ -9,11 +9,11 @@ import numpy as np
 
 from matrec.core.errors import MatrecError, listing
 from matrec.data.catalogue import look_up
-from matrec.data.duplicates import Pairs, connect, find_duplicates
-from matrec.data.folds import assign_folds, codes, groups_per_class, in_lone_group
-from matrec.data.settings import SplitSettings
-from matrec.data.splits import Split, Splits
 from matrec.data.store import Index
+from matrec.splits.duplicates import Pairs, connect, find_duplicates
+from matrec.splits.folds import assign_folds, codes, groups_per_class, in_lone_group
+from matrec.splits.settings import SplitSettings
+from matrec.splits.splits import Split, Splits
 
 RANDOM_HALVES = 5  # splits drawn when the count is auto
 

@@ -1,0 +1,1 @@
+"""Which photos belong together, and which are held out from training."""

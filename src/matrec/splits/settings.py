@@ -1,0 +1,30 @@
+"""The `splits` section of params.yaml."""
+
+import re
+from typing import Literal
+
+from matrec.core.errors import MatrecError
+from matrec.core.settings import Count, settings
+
+
+@settings
+class SplitSettings:
+    """How photos are divided into training and test sets."""
+
+    count: Count | Literal["auto"] = "auto"  # most splits to run; auto: 1 for virtual, else the protocol's
+    protocol: Literal["auto", "k-fold", "halves"] = "auto"  # auto: the data set's own
+    folds: Count | Literal["auto"] = "auto"  # k of k-fold; auto: 10 for FMD, otherwise 5
+    train_specimens: Count = 2  # of each class's four, in KTH-TIPS2 and the virtual set
+    specimen: str = ""  # regular expression that finds the specimen in a file name, such as ^[^_]+
+
+    def check(self) -> None:
+        """Refuse a single fold or a pattern that does not compile."""
+        if self.folds == 1:
+            raise MatrecError("folds is 1, which leaves nothing to train on. Give 2 or more, or auto.")
+        try:
+            re.compile(self.specimen)
+        except re.error as error:
+            raise MatrecError(
+                f"specimen '{self.specimen}' is not a regular expression ({error}). "
+                "For names such as part7_shot2.jpg, give ^[^_]+"
+            ) from None
