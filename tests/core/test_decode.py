@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from matrec.core import decode
 from matrec.core.decode import read_image
 from matrec.core.errors import MatrecError
-from matrec.data import decode
 from tests.data.pictures import picture, save
 
 RGB = picture(0)

@@ -56,6 +56,7 @@ def index_of(labels, name="folder", groups=None, copies=None, roles=None, paths=
         groups=np.array(groups or [""] * count),
         roles=np.array(roles)[:, None] if roles else np.empty((count, 0), str),
         signatures=signatures,
+        hashes=np.array([f"{copy:032x}" for copy in signatures["exact"]]),
         sizes=np.ones((count, 2), int),
         shapes=np.ones((count, 1, 2), int),
         white=None,

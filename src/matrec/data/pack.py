@@ -1,6 +1,6 @@
 """Decode, check and crop a data set into a packed store."""
 
-import hashlib
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -37,8 +37,8 @@ def pack(
     seed: int,
     labelled: bool = True,
     white: int | None = None,
-) -> None:
-    """Write the folder that `Store` reads, whole or not at all.
+) -> float:
+    """Write the folder that `Store` reads, whole or not at all. Return the mean seconds of one photo.
 
     Parameters
     ----------
@@ -61,7 +61,9 @@ def pack(
     MatrecError
         One, which lists every unusable file and empty class.
     """
-    _write(out, str(source), lambda pixels: scan(name, source, pixels, crop, virtual, seed, labelled, white))
+    return _write(
+        out, str(source), lambda pixels: scan(name, source, pixels, crop, virtual, seed, labelled, white)
+    )
 
 
 def pack_files(files: list[Path], out: Path, crop: CropSettings, white: int | None = None) -> None:
@@ -71,7 +73,7 @@ def pack_files(files: list[Path], out: Path, crop: CropSettings, white: int | No
     _write(out, "these photos", lambda pixels: (reader.read("folder", pixels), found))
 
 
-def _write(out: Path, what: str, read: Callable[[BinaryIO], tuple[Index, Listing]]) -> None:
+def _write(out: Path, what: str, read: Callable[[BinaryIO], tuple[Index, Listing]]) -> float:
     if out.exists() and not (out / INDEX_FILE).exists() and (out.is_file() or any(out.iterdir())):
         raise MatrecError(f"{out} exists and is not a packed store. Choose another place, or remove it.")
     with atomic(out, folder=True) as draft, (draft / PIXELS_FILE).open("wb") as pixels:
@@ -79,6 +81,7 @@ def _write(out: Path, what: str, read: Callable[[BinaryIO], tuple[Index, Listing
         if found.problems:
             raise MatrecError(f"Cannot use {what}:{listing(found.problems, most=50)}")
         index.save(draft)
+    return found.seconds
 
 
 def scan(
@@ -112,6 +115,8 @@ class _Decoded:
     pieces: list[Image]
     size: tuple[int, ...]
     signature: np.ndarray
+    hash: str
+    seconds: float
     white: int | None
 
 
@@ -127,7 +132,7 @@ class _Reader:
 
     def read(self, name: str, pixels: BinaryIO | None) -> Index:
         photos, signatures, sizes, shapes, whites, problems = [], [], [], [], set(), []
-        digest = hashlib.sha256()
+        hashes, seconds = [], 0.0
         results = parallel_map(self._decode, self.found.photos, "Reading photos", self.photo_bytes)
         for photo, result in zip(self.found.photos, results, strict=True):
             if isinstance(result, str):
@@ -135,13 +140,14 @@ class _Reader:
                 continue
             photos.append(photo)
             signatures.append(result.signature)
+            hashes.append(result.hash)
+            seconds += result.seconds
             sizes.append(result.size)
             shapes.append([piece.shape[:2] for piece in result.pieces])
             whites |= {result.white} if result.white else set()
             if pixels and not problems and not self.found.problems:
                 for piece in result.pieces:
                     pixels.write(piece.data)
-                    digest.update(piece.data)
         if self.white is None and whites:
             self.white = max(whites)
             if len(whites) > 1 and not problems:  # some photos were too dark to show the camera's depth
@@ -149,6 +155,7 @@ class _Reader:
                     pixels.seek(0)
                 return self.read(name, pixels)
         self.found.problems += problems
+        self.found.seconds = seconds / max(len(photos), 1)
         paths, labels, groups, roles = (
             np.array([getattr(photo, column) for photo in photos], str)
             for column in ("path", "label", "group", "roles")
@@ -160,14 +167,16 @@ class _Reader:
             groups=groups,
             roles=roles,
             signatures=np.array(signatures, SIGNATURE),
+            hashes=np.array(hashes, str),
             sizes=np.array(sizes),
             shapes=np.array(shapes),
             white=self.white,
-            digest=fingerprint(name, digest.digest(), np.array(shapes), paths, labels, groups, roles),
+            digest=fingerprint(name, hashes, paths, labels, groups, roles),
         )
 
     def _decode(self, photo: Photo) -> _Decoded | str:
         """Return the photo's pieces, or the reason why it has none."""
+        start = time.thread_time()
         try:
             native = self.load(photo)
             white = (self.white or guess_white(native)) if native.dtype == np.uint16 else None
@@ -179,7 +188,9 @@ class _Reader:
             return str(error)
         pieces = cut_pieces(region, self.crop)
         overview = region if self.crop.tiles else pieces[0]
-        return _Decoded(pieces, native.shape[:2], signature(overview, region.size // 3), white)
+        seconds = time.thread_time() - start
+        record = signature(overview, region.size // 3)
+        return _Decoded(pieces, native.shape[:2], record, fingerprint(pieces), seconds, white)
 
 
 def _file_reader(found: Listing, crop: CropSettings, white: int | None) -> _Reader:

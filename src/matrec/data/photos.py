@@ -27,3 +27,4 @@ class Listing:
     photos: list[Photo] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # each names a file or class, the cause and the remedy
     ignored: list[str] = field(default_factory=list)  # files that are not used
+    seconds: float = 0.0  # of one core, to read and crop the average photo

@@ -1,6 +1,7 @@
 """The packed store: every piece of every photo in one memory-mapped file, and an index."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +24,12 @@ class Index:
     groups: np.ndarray  # (photos,) str, the specimen; "" if unknown
     roles: np.ndarray  # (photos, given splits) str: train, val, test or ""
     signatures: np.ndarray  # (photos,) records by which duplicates are found
+    hashes: np.ndarray  # (photos,) str, 128 bits in hex of the shapes and pixels of a photo's pieces
     sizes: np.ndarray  # (photos, 2) height and width before cropping
     shapes: np.ndarray  # (photos, pieces, 2) height and width as stored
     white: int | None  # the 16-bit value that became 255; None without 16-bit files
     digest: str  # changes with the pixels, paths, labels, groups or roles
+    summary: str = ""  # how the source was read, in one paragraph
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -63,8 +66,11 @@ class Store(Index):
             values = {name: array if array.ndim else array.item() for name, array in index.items()}
         super().__init__(**values)
         self.white = self.white or None
-        self._pixels = np.asarray(np.memmap(self.folder / PIXELS_FILE, np.uint8, "r"))
         self._offsets = np.concatenate([[0], np.cumsum(self.shapes.prod(axis=2) * 3)])
+
+    @cached_property
+    def _pixels(self) -> np.ndarray:
+        return np.asarray(np.memmap(self.folder / PIXELS_FILE, np.uint8, "r"))
 
     @property
     def images(self) -> Images:
@@ -73,6 +79,13 @@ class Store(Index):
     def _image(self, index: int) -> Image:
         height, width = self.shapes[divmod(index, self.pieces)]
         return self._pixels[self._offsets[index] : self._offsets[index + 1]].reshape(height, width, 3)
+
+    def close(self) -> None:
+        """Let go of the file, which Windows cannot delete while it is mapped. The index stays usable.
+
+        The mapping ends with the last image that views it.
+        """
+        vars(self).pop("_pixels", None)
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         return Store, (self.folder,)
