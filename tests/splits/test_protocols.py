@@ -102,7 +102,7 @@ def test_a_given_split_is_kept_and_its_leaks_are_reported(last, train, test):
     index = index_of(list("aaabbb"), roles=["train", "val", last] * 2, copies=[0, 1, 0, 3, 4, 5])
     drawn = draw(index)
     assert [[side.tolist() for side in split] for split in drawn.splits] == [[train, test]]
-    assert f"1 of {len(test)} test photos" in drawn.protocol
+    assert f"1 of {len(test)} test photos" in drawn.cautions[0]
     assert "fold" in draw(index, protocol="k-fold").protocol
 
 

@@ -7,6 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from matrec.data.store import Index
+from matrec.splits.folds import members
 
 MIN_SIGNS = 96  # with fewer, as in a blank frame, only identical pixels make a copy
 JPEG_NOISE = 5  # in a coefficient, at about quality 40
@@ -33,6 +34,23 @@ def shared_photos(store: Index, indices: np.ndarray, other_store: Index) -> np.n
     ours = store.signatures[indices]
     sets = find_duplicates(np.concatenate([ours, other_store.signatures]))
     return np.flatnonzero(np.isin(sets[len(ours) :], sets[: len(ours)]))
+
+
+def find_conflicts(store: Index) -> list[list[int]]:
+    """Return each set of photos that have identical pixels and different labels."""
+    return [same for same in repeated(store.signatures["exact"]) if len(set(store.labels[same])) > 1]
+
+
+def repeated(numbers: np.ndarray) -> list[list[int]]:
+    """The indices of each number that occurs more than once, in the order of their first."""
+    return sorted(same.tolist() for same in members(numbers) if len(same) > 1)
+
+
+def link_equal(keys: np.ndarray, where: np.ndarray | bool = True) -> Pairs:
+    """Link each chosen photo to the first one with the same key."""
+    chosen = np.flatnonzero(np.broadcast_to(where, len(keys)))
+    _, first, same = np.unique(keys[chosen], return_index=True, return_inverse=True)
+    return chosen, chosen[first[same]]
 
 
 def connect(count: int, pairs: list[Pairs]) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Stratified folds that keep groups whole."""
 
+from collections import Counter
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -41,15 +43,19 @@ def assign_folds(classes: np.ndarray, groups: np.ndarray, count: int, rng: np.ra
     `count` folds, and no more than the median class has groups.
     """
     count = max(2, min(count, int(np.median(groups_per_class(classes, groups)))))
-    content = np.zeros((groups.max() + 1, classes.max() + 1))  # (groups, classes)
-    np.add.at(content, (groups, classes), 1)
-    shares = content / content.sum(axis=0) ** 2
-    held = np.zeros((count, content.shape[1]))  # (folds, classes)
-    fold_of_group = np.empty(len(content), int)
-    order = rng.permutation(len(content))
-    for group in order[np.argsort(-content.sum(axis=1)[order], kind="stable")]:
-        fold = fold_of_group[group] = np.lexsort((held.sum(axis=1), held @ shares[group]))[0]
-        held[fold] += content[group]
+    sizes, weights = np.bincount(groups), (1 / np.bincount(classes) ** 2).tolist()
+    content: list[list[tuple[int, int]]] = [[] for _ in sizes]  # for each group: (class, images)
+    for (group, label), images in Counter(zip(groups.tolist(), classes.tolist(), strict=True)).items():
+        content[group].append((label, images))
+    held, totals = [[0] * len(weights) for _ in range(count)], [0] * count  # images: by class, and in all
+    fold_of_group = np.empty(len(sizes), int)
+    order = rng.permutation(len(sizes))
+    for group in order[np.argsort(-sizes[order], kind="stable")].tolist():
+        crowding = [sum(fold[k] * images * weights[k] for k, images in content[group]) for fold in held]
+        fold = fold_of_group[group] = min(zip(crowding, totals, range(count), strict=True))[2]
+        for label, images in content[group]:
+            held[fold][label] += images
+            totals[fold] += images
     return fold_of_group[groups]
 
 
@@ -72,3 +78,9 @@ def groups_per_class(classes: np.ndarray, groups: np.ndarray) -> np.ndarray:
 def codes(values: ArrayLike) -> np.ndarray:
     """Number the distinct values 0, 1, ... in sorted order, (n,)."""
     return np.unique(np.asarray(values), return_inverse=True)[1]
+
+
+def members(numbers: np.ndarray) -> list[np.ndarray]:
+    """The sorted indices that share each distinct number, in the order of the numbers."""
+    order = np.argsort(numbers, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)

@@ -1,116 +1,141 @@
-"""Draw the splits of a data set by its protocol, keeping specimens and duplicates on one side."""
+"""Draw the splits of a data set by its protocol, keeping each specimen on one side."""
 
-import re
 from collections import Counter
 from itertools import combinations
-from pathlib import PurePosixPath
 
 import numpy as np
 
 from matrec.core.errors import MatrecError, listing
 from matrec.data.catalogue import look_up
 from matrec.data.store import Index
-from matrec.splits.duplicates import Pairs, connect, find_duplicates
-from matrec.splits.folds import assign_folds, codes, groups_per_class, in_lone_group
+from matrec.splits.cautions import about_leaks, about_specimens
+from matrec.splits.duplicates import find_conflicts, repeated
+from matrec.splits.folds import assign_folds, codes, groups_per_class
 from matrec.splits.settings import SplitSettings
+from matrec.splits.specimens import Describe, Specimens, find_specimens
 from matrec.splits.splits import Split, Splits
 
 RANDOM_HALVES = 5  # splits drawn when the count is auto
+_ONLY_FOR = {"folds": "k-fold", "train_specimens": "specimens"}  # settings that one protocol reads
 
 
-def draw_splits(store: Index, settings: SplitSettings, seed: int) -> Splits:
-    """Split a store's photos. Split k is the same however many splits are asked for."""
-    entry = look_up(store.name)
-    classes, copies = codes(store.labels), find_duplicates(store.signatures)
-    groups, remarks = _group(store, settings, copies)
-    protocol = entry.protocol if settings.protocol == "auto" else settings.protocol
-    given = settings.protocol == "auto" and protocol != "specimens" and given_splits(store)
-    _check_classes(store, None if given else groups)
+def draw_splits(store: Index, settings: SplitSettings, seed: int, describe: Describe | None = None) -> Splits:
+    """Split a store's photos. Split k is the same however many splits are asked for.
+
+    `describe` is called only if look-alikes must be found; without it, none are. Photos without classes,
+    whose labels are all "", are split as one class.
+    """
+    entry, protocol = look_up(store.name), _protocol(store, settings)
+    _check_classes(store, drawn=protocol != "given")
+    specimens = find_specimens(store, settings, describe)
     count = (1 if entry.synthetic else None) if settings.count == "auto" else settings.count
 
-    if given:
-        splits, text = given, "The official splits" if protocol == "official" else "The source's own split"
-        leaks = ((np.isin(groups[test], groups[train]).sum(), len(test)) for train, test in splits[:count])
-        if (worst := max(leaks))[0]:
-            remarks.append(f"{worst[0]} of {worst[1]} test photos have a specimen or duplicate in training")
-    elif protocol == "official":
+    def draw(groups: np.ndarray) -> tuple[list[Split], str]:
+        if protocol == "given":
+            official = entry.protocol == "official"
+            return given_splits(store), "The official splits" if official else "The source's own split"
+        if protocol == "specimens":
+            text = f"Train on {settings.train_specimens} of each class's specimens, test on the others"
+            return _by_specimen(store, settings.train_specimens, specimens.copies), text
+        classes = codes(store.labels)
+        if protocol == "halves":
+            rngs = (np.random.default_rng([seed, k]) for k in range(count or RANDOM_HALVES))
+            return [_halve(classes, groups, rng) for rng in rngs], "Random halves of each class"
+        wanted = entry.folds if settings.folds == "auto" else settings.folds
+        folds = assign_folds(classes, groups, wanted, np.random.default_rng(seed))
+        splits = [_split(folds != k, folds == k) for k in np.unique(folds)]
+        return splits, f"Stratified {len(splits)}-fold cross-validation"
+
+    splits, text = draw(specimens.groups)
+    run, random = splits[:count], protocol in ("k-fold", "halves")
+    _check_training(store, run)
+    share = f"{len(run)} of " * (len(run) < len(splits)) + f"{len(splits)} split{'s' * (len(splits) > 1)}"
+    sentence = "; ".join([f"{text} ({share})", *_remarks(store, settings, specimens, random)]) + "."
+    cautions = about_leaks(specimens, run) if protocol == "given" else []
+    cautions += _unused(settings, protocol, text, len(splits))
+    regrouped = random and specimens.groups.max() < specimens.known.max()
+    return _assemble(
+        store, specimens, run, sentence, cautions, draw(specimens.known)[0][:count] if regrouped else []
+    )
+
+
+def split_for_model(store: Index, settings: SplitSettings, describe: Describe | None = None) -> Splits:
+    """What a saved model learns from: the training photos of the source's first split, or else all."""
+    _check_classes(store, drawn=True)
+    specimens = find_specimens(store, settings, describe)
+    given, everything = given_splits(store)[:1], np.ones(len(store), bool)
+    _check_training(store, given)
+    cautions = about_leaks(specimens, given) if given else []
+    return _assemble(store, specimens, given or [_split(everything, ~everything)], "", cautions, [])
+
+
+def _assemble(
+    store: Index,
+    specimens: Specimens,
+    splits: list[Split],
+    protocol: str,
+    cautions: list[str],
+    ungrouped: list[Split],
+) -> Splits:
+    conflicts = find_conflicts(store)
+    return Splits(
+        splits,
+        protocol,
+        specimens.groups,
+        searched=specimens.searched,
+        ungrouped=ungrouped,
+        one_group=sorted(specimens.by_image + specimens.cut),
+        copies=repeated(specimens.copies),
+        conflicts=conflicts,
+        cautions=cautions + about_specimens(store, specimens, conflicts),
+    )
+
+
+def _protocol(store: Index, settings: SplitSettings) -> str:
+    """One of given, specimens, halves and k-fold."""
+    if settings.protocol != "auto":
+        return settings.protocol
+    protocol = look_up(store.name).protocol
+    if protocol != "specimens" and given_splits(store):
+        return "given"
+    if protocol == "official":
         raise MatrecError(
             f"This copy of {store.name} lacks its official splits (labels/*.txt beside images/, or train/ "
             "and test/). Set source to the whole data set, or set protocol to k-fold or halves."
         )
-    elif protocol == "specimens":
-        splits = _by_specimen(store, settings.train_specimens, copies)
-        text = f"Train on {settings.train_specimens} of each class's specimens, test on the others"
-    elif protocol == "halves":
-        rngs = (np.random.default_rng([seed, k]) for k in range(count or RANDOM_HALVES))
-        splits, text = [_halve(classes, groups, rng) for rng in rngs], "Random halves of each class"
-    else:
-        wanted = entry.folds if settings.folds == "auto" else settings.folds
-        folds = assign_folds(classes, groups, wanted, np.random.default_rng(seed))
-        splits = [_split(folds != k, folds == k) for k in np.unique(folds)]
-        text = f"Stratified {len(splits)}-fold cross-validation"
-
-    if entry.one_specimen:
-        remarks.append("each class is one specimen, so it is split by image")
-    elif not given and protocol != "specimens" and len(store) > groups.max() + 1:
-        named = (store.groups != "").any() or settings.specimen
-        remarks.insert(0, f"{'specimens and duplicates' if named else 'duplicates'} stay on one side")
-    run = splits[:count]
-    _check_training(store, run)
-    share = f"{len(run)} of " * (len(run) < len(splits)) + f"{len(splits)} split{'s' * (len(splits) > 1)}"
-    return Splits(run, "; ".join([f"{text} ({share})", *remarks]) + ".", groups)
+    return protocol
 
 
-def split_for_model(store: Index, settings: SplitSettings) -> Splits:
-    """What a saved model learns from: the training photos of the source's first split, or else all."""
-    groups, _ = _group(store, settings, find_duplicates(store.signatures))
-    everything = np.ones(len(store), bool)
-    splits = given_splits(store)[:1] or [_split(everything, ~everything)]
-    _check_classes(store, groups)
-    _check_training(store, splits)
-    return Splits(splits, "", groups)
-
-
-def _group(store: Index, settings: SplitSettings, copies: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """Return a number for each photo that validation must keep together, and remarks for the results.
-
-    Specimens from the layout, specimens from the file-name pattern and duplicates are merged. A class
-    that has only one specimen is grouped by its duplicates alone.
-    """
-    specimens, remarks = [store.groups], []
-    if settings.specimen:
-        specimens.append(_named_specimens(store, settings.specimen))
-        if unmatched := (specimens[1] == "").sum():
-            remarks.append(f"the specimen pattern misses {unmatched} of the file names")
-    classes, everything = codes(store.labels), np.ones(len(store), bool)
-
-    def merged(where: np.ndarray) -> np.ndarray:
-        links = [_links(names, where & (names != "")) for names in specimens]
-        return connect(len(store), [_links(copies, everything), *links])
-
-    lone = in_lone_group(classes, merged(everything))
-    if names := np.unique(store.labels[lone]).tolist():
+def _remarks(store: Index, settings: SplitSettings, specimens: Specimens, random: bool) -> list[str]:
+    """What the protocol's sentence adds about specimens."""
+    if look_up(store.name).one_specimen:
+        return ["each class is one specimen, so it is split by image"]
+    remarks, groups = [], specimens.groups.max() + 1
+    if random and groups < len(store):
+        kinds = "specimens and duplicates" if settings.pattern or (store.groups != "").any() else "duplicates"
+        if groups <= specimens.known.max():
+            kinds = f"look-alikes, which make {groups} groups of the {len(store)} photos,"
+        remarks.append(f"{kinds} stay on one side")
+    if names := specimens.by_image:
         which = ", ".join(names) if len(names) <= 5 else f"{len(names)} classes"
         remarks.append(f"split by image where a class has only one specimen ({which})")
-    return merged(~lone), remarks
+    return remarks
 
 
-def _named_specimens(store: Index, pattern: str) -> np.ndarray:
-    files = map(PurePosixPath, store.paths)
-    matches = [re.search(pattern, file.stem) or re.search(pattern, file.name) for file in files]
-    if not any(matches):
-        raise MatrecError(
-            f"specimen '{pattern}' matches no file name, such as {PurePosixPath(store.paths[0]).name}. "
-            "For names such as part7_shot2.jpg, give ^[^_]+"
+def _unused(settings: SplitSettings, protocol: str, text: str, drawn: int) -> list[str]:
+    """A caution for each setting that was changed in vain."""
+    cautions = [
+        f"splits.{name}={getattr(settings, name)} has no effect here. The protocol is: {text}."
+        for name, reader in _ONLY_FOR.items()
+        if protocol != reader and getattr(settings, name) != getattr(SplitSettings, name)
+    ]
+    if protocol == "k-fold" and settings.folds not in ("auto", drawn):
+        cautions.append(
+            f"splits.folds={settings.folds} is more than there are specimens for: {drawn} were drawn."
         )
-    return np.array([("/".join(match.groups("")) or match[0]) if match else "" for match in matches])
-
-
-def _links(keys: np.ndarray, where: np.ndarray) -> Pairs:
-    """Link each chosen photo to the first one with the same key."""
-    chosen = np.flatnonzero(where)
-    _, first, same = np.unique(keys[chosen], return_index=True, return_inverse=True)
-    return chosen, chosen[first[same]]
+    if settings.count != "auto" and settings.count > drawn:
+        cautions.append(f"splits.count={settings.count} has no effect here: the protocol has only {drawn}.")
+    return cautions
 
 
 def given_splits(store: Index) -> list[Split]:
@@ -160,14 +185,15 @@ def _split(train: np.ndarray, test: np.ndarray) -> Split:
     return Split(np.flatnonzero(train), np.flatnonzero(test))
 
 
-def _check_classes(store: Index, groups: np.ndarray | None) -> None:
+def _check_classes(store: Index, drawn: bool) -> None:
     names, classes = np.unique(store.labels, return_inverse=True)
-    if len(names) < 2:
+    if len(names) < 2 and names[0]:
         raise MatrecError(
             f"There is only one class, '{names[0]}'. Give at least two, each in its own folder or "
             "under its own label."
         )
-    if groups is not None and (small := np.flatnonzero(groups_per_class(classes, groups) < 2).tolist()):
+    different = groups_per_class(classes, codes(store.signatures["exact"]))
+    if drawn and (small := np.flatnonzero(different < 2).tolist()):
         sizes = np.bincount(classes)
         lines = (
             f"{names[k]}: {'1 photo' if sizes[k] == 1 else f'{sizes[k]} copies of one photo'}" for k in small

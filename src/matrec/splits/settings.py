@@ -15,7 +15,17 @@ class SplitSettings:
     protocol: Literal["auto", "k-fold", "halves"] = "auto"  # auto: the data set's own
     folds: Count | Literal["auto"] = "auto"  # k of k-fold; auto: 10 for FMD, otherwise 5
     train_specimens: Count = 2  # of each class's four, in KTH-TIPS2 and the virtual set
-    specimen: str = ""  # regular expression that finds the specimen in a file name, such as ^[^_]+
+    specimen: str = "auto"  # auto: find look-alikes; none: do not; or a file-name pattern, such as ^[^_]+
+
+    @property
+    def pattern(self) -> str:
+        """The regular expression that names specimens, or "" if there is none."""
+        return "" if self.specimen in ("auto", "none") else self.specimen
+
+    @property
+    def search(self) -> bool:
+        """Whether look-alikes are to be found where no specimen is named."""
+        return self.specimen in ("auto", "")
 
     def check(self) -> None:
         """Refuse a single fold or a pattern that does not compile."""
