@@ -1,3 +1,5 @@
+from itertools import product
+
 import cv2
 import numpy as np
 import pytest
@@ -29,11 +31,25 @@ def test_an_integer_stride_gives_every_patch_on_a_centred_grid(height, width, si
 
 
 @given(sides, sides, st.integers(1, 8), st.integers(1, 3000))
-def test_auto_is_the_smallest_stride_within_the_limit(height, width, size, limit):
+def test_square_is_the_smallest_stride_within_the_limit(height, width, size, limit):
     grids = (patch_grid((height, width), size, stride, 1) for stride in range(1, 301))
     wanted = next(grid for grid in grids if len(grid[0]) * len(grid[1]) <= limit)
-    for found, expected in zip(patch_grid((height, width), size, "auto", limit), wanted, strict=True):
+    for found, expected in zip(patch_grid((height, width), size, "square", limit), wanted, strict=True):
         np.testing.assert_array_equal(found, expected)
+
+
+@given(st.integers(12, 5000), st.integers(12, 5000), st.integers(1, 12), st.integers(1, 5000))
+def test_auto_meets_jpeg_blocks_at_every_offset_equally_often(height, width, size, limit):
+    rows, columns = patch_grid((height, width), size, "auto", limit)
+    assert len(rows) * len(columns) <= limit
+    for starts, block in product((rows, columns), (4, 8, 16)):
+        assert np.ptp(np.bincount(starts % block, minlength=block)) <= 1
+
+
+@given(st.integers(200, 1000), st.integers(200, 1000), st.integers(500, 4096))
+def test_auto_gives_about_as_many_patches_as_any_stride_could(height, width, limit):
+    odd, square = (patch_grid((height, width), 12, rule, limit) for rule in ("auto", "square"))
+    assert len(odd[0]) * len(odd[1]) > 0.75 * len(square[0]) * len(square[1])
 
 
 @pytest.mark.parametrize("image", [noise(20, 30, 3), noise(20, 30), noise(30, 20, 3).swapaxes(0, 1)])

@@ -1,13 +1,14 @@
 """Where the patches of an image lie, and cutting them out."""
 
 from collections.abc import Callable, Sequence
+from itertools import count
 from math import isqrt
-from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from matrec.core.errors import MatrecError
+from matrec.patches.settings import Stride
 
 Cutter = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Maps top-left coordinates ``ys, xs`` in one image to its flattened patches."""
@@ -25,7 +26,7 @@ def patch_range(shape: Sequence[int], size: int) -> tuple[int, int]:
 
 
 def patch_grid(
-    shape: Sequence[int], size: int, stride: int | Literal["auto"], max_patches: int
+    shape: Sequence[int], size: int, stride: Stride, max_patches: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Lay a regular, centred grid of patches over an image.
 
@@ -33,19 +34,30 @@ def patch_grid(
     ----------
     shape : (height, width, ...)
     size : side of a patch
-    stride : pixels between patches; "auto" is the smallest that gives at most `max_patches`
+    stride : pixels between patches, or a rule for the smallest that gives at most `max_patches`.
+        "auto" takes odd strides, so that the patches meet JPEG's blocks at every offset equally often;
+        the one across may be 2 more than the one down. "square" takes one stride, odd or even.
 
     Returns
     -------
     rows, columns : 1-D top-left coordinates, whose product is the grid
     """
     height, width = patch_range(shape, size)
-    if stride == "auto":
-        stride = max(1, isqrt(height * width // max_patches))
-        while len(range(0, height, stride)) * len(range(0, width, stride)) > max_patches:
-            stride += 1
-    rows, columns = (np.arange((span - 1) % stride // 2, span, stride) for span in (height, width))
-    return rows, columns
+    if isinstance(stride, str):
+        choices = (
+            ((step, step) if stride == "square" else ((step - 1) | 1, step | 1))
+            for step in count(max(1, isqrt(height * width // max_patches)))
+        )
+        down, across = next(
+            (y, x) for y, x in choices if len(range(0, height, y)) * len(range(0, width, x)) <= max_patches
+        )
+    else:
+        down = across = stride
+    return _centred(height, down), _centred(width, across)
+
+
+def _centred(span: int, stride: int) -> np.ndarray:
+    return np.arange((span - 1) % stride // 2, span, stride)
 
 
 def extract_patches(image: np.ndarray, ys: np.ndarray, xs: np.ndarray, size: int) -> np.ndarray:
