@@ -5,61 +5,38 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from itertools import chain
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, Literal
 
 import yaml
 
+import matrec.classify.settings
+import matrec.core.runtime
+import matrec.data.settings
+import matrec.splits.settings  # noqa: F401
 from matrec.core.errors import MatrecError
-from matrec.core.settings import Count, OnDevice, Seeded, parse, settings, values_of
+from matrec.core.settings import SECTIONS, Count, OnDevice, Seeded, parse, section, settings, values_of
 from matrec.data.catalogue import DATASETS
 from matrec.methods import METHODS, Method
 
 PLACEHOLDER = "placeholder"  # stands for no path: DVC needs every dependency to exist
-
-SECTIONS = {
-    "virtual": "data.settings:VirtualSettings",
-    "crop": "data.settings:CropSettings",
-    "splits": "splits.settings:SplitSettings",
-    "transfer": "params:TransferSettings",
-    "lbp": "descriptors.settings:LBPSettings",
-    "mlbp": "descriptors.settings:MLBPSettings",
-    "lqp": "descriptors.settings:LQPSettings",
-    "color": "descriptors.settings:ColorSettings",
-    "kdes": "descriptors.settings:KernelDescriptorSettings",
-    "sample": "s3c.settings:SampleSettings",
-    "learn": "s3c.settings:LearnSettings",
-    "encode": "s3c.settings:EncodeSettings",
-    "joint": "s3c.settings:JointSettings",
-    "stack": "s3c.settings:StackSettings",
-    "train": "deep.settings:TrainSettings",
-    "multer": "deep.settings:MuLTERSettings",
-    "deep-ten": "deep.settings:DeepTENSettings",
-    "dep": "deep.settings:DEPSettings",
-    "fv-cnn": "deep.settings:FisherSettings",
-    "frozen": "deep.settings:FrozenSettings",
-    "pooling": "deep.settings:PoolingSettings",
-    "classify": "classify.settings:ClassifySettings",
-    "export": "params:ExportSettings",
-    "runtime": "core.runtime:Runtime",
-}
 
 
 @settings
 class GeneralSettings(Seeded, OnDevice):
     dataset: str = "virtual"
     source: str = PLACEHOLDER
+    masks: str = PLACEHOLDER
     weights: str = PLACEHOLDER
     patch: Count = 12
 
 
-@settings
+@section("transfer")
 class TransferSettings:
     dataset: str = "none"  # the images that s3c-transfer learns on: a data set's name, or folder
     source: str = PLACEHOLDER  # a copy of it, or any folder of images, labelled or not
 
 
-@settings
+@section("export")
 class ExportSettings:
     methods: tuple[str, ...] = ()  # such as [frozen]
     classifier: Literal["auto", "linear", "chi2", "rbf", "knn"] = "auto"  # auto: linear, or a network's own
@@ -104,8 +81,7 @@ class Params:
         )
         self.selection = parse(Selection, _mapping(given, "methods"), "methods.")
         self.sections = {
-            name: parse(resolve_name(f"matrec.{path}"), _mapping(given, name), f"{name}.")
-            for name, path in SECTIONS.items()
+            name: parse(cls, _mapping(given, name), f"{name}.") for name, cls in SECTIONS.items()
         }
         self.variants = _read_variants(_mapping(given, "variants"))
         _check_dataset("dataset", self.general.dataset, ())
@@ -171,11 +147,16 @@ class Params:
         return yaml.safe_load(yaml.safe_dump(tree | sections, sort_keys=False))  # tuples become lists
 
 
-def load_params(file: Path | None = None, assignments: Iterable[str] = ()) -> Params:
-    """The defaults, then a YAML file, then assignments such as `learn.units=400`."""
-    given = {} if file is None else _read_yaml(file.read_bytes(), str(file)) or {}
-    if not isinstance(given, dict):
-        raise MatrecError(f"{file} must hold `key: value` lines, as params.yaml does.")
+def load_params(
+    file: Path | None = None, assignments: Iterable[str] = (), preset: str | None = None
+) -> Params:
+    """The defaults, then a preset, then a YAML file, then assignments such as `learn.units=400`."""
+    given: dict[str, Any] = {}
+    for path in filter(None, [preset and preset_file(preset), file]):
+        layer = _read_yaml(path.read_bytes(), str(path)) or {}
+        if not isinstance(layer, dict):
+            raise MatrecError(f"{path} must hold `key: value` lines, as params.yaml does.")
+        given = _merged(given, layer)
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals:
@@ -187,6 +168,22 @@ def load_params(file: Path | None = None, assignments: Iterable[str] = ()) -> Pa
             node = node[parent]
         node[leaf] = text if _is_text(parents, leaf) else _read_yaml(text, assignment)
     return Params(given)
+
+
+def preset_file(name: str) -> Path:
+    """A wheel holds the presets inside the package, and a checkout at its top."""
+    package = Path(__file__).parent
+    folder = package / "presets" if (package / "presets").is_dir() else package.parents[1] / "presets"
+    presets = {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    if name not in presets:
+        raise MatrecError(f"There is no preset {name!r}. Choose from: {', '.join(presets)}.")
+    return presets[name]
+
+
+def _merged(lower: Any, upper: Any) -> Any:
+    if not isinstance(lower, dict) or not isinstance(upper, dict):
+        return upper
+    return lower | {key: _merged(lower.get(key), value) for key, value in upper.items()}
 
 
 def optional_path(value: str) -> Path | None:
@@ -203,10 +200,8 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def _is_text(parents: list[str], leaf: str) -> bool:
     """Whether a setting is a path or a pattern, which YAML must not reinterpret."""
-    path = SECTIONS.get(".".join(parents)) if parents else "params:GeneralSettings"
-    return bool(path) and any(
-        f.name == leaf and f.type is str for f in fields(resolve_name(f"matrec.{path}"))
-    )
+    cls = SECTIONS.get(".".join(parents)) if parents else GeneralSettings
+    return cls is not None and any(f.name == leaf and f.type is str for f in fields(cls))
 
 
 def _read_yaml(text: bytes | str, origin: str) -> Any:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from annotated_types import Ge
 
 from matrec.core.errors import MatrecError
-from matrec.core.settings import Count, Positive, settings
+from matrec.core.settings import Count, Positive, section, settings
 
 Kernel = Literal["linear", "chi2", "rbf"]
 Scaling = Literal["auto", "sqrt", "log", "standard", "l1", "l2", "none"]
@@ -30,7 +30,7 @@ class NeighbourSettings(SearchSettings):
     neighbours: Count = 3  # that vote in knn
 
 
-@settings
+@section("classify")
 class ClassifySettings(SVMSettings, NeighbourSettings):
     classifiers: tuple[Literal[Kernel, "knn"], ...] = ("linear", "chi2", "rbf", "knn")  # which ones run
 

@@ -31,22 +31,35 @@ ParamsFile = Annotated[
 ]
 
 
+Preset = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Settings that ship with matrec, such as quick or best.")
+]
+Masks = Annotated[
+    Path | None,
+    typer.Option(exists=True, help="A folder of label images, to learn and measure material maps."),
+]
+
+
 def read_params(
     file: Path | None,
     assignments: list[str] | None,
     source: Path | None = None,
     dataset: str | None = None,
     needs_images: bool = True,
+    preset: str | None = None,
+    masks: Path | None = None,
 ) -> "Params":
     """The settings of one command. SOURCE is the user's own folder unless a public data set is named."""
     from matrec.params import Params, load_params
 
-    params = load_params(file, assignments or ())
+    params = load_params(file, assignments or (), preset)
     chosen = {"dataset": dataset} if dataset else {}
     if source:
         chosen["source"] = str(source.absolute())
         if not dataset and params.general.dataset == "virtual":
             chosen["dataset"] = "folder"
+    if masks:
+        chosen["masks"] = str(masks.absolute())
     if needs_images and not chosen and "dataset" not in params.given:
         raise MatrecError("No photos are given. Give a folder as SOURCE, or name a data set with --dataset.")
     return Params(params.given | chosen)

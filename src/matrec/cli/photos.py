@@ -5,14 +5,28 @@ from typing import Annotated
 
 import typer
 
-from matrec.cli.options import METHOD_HELP, Assignments, Dataset, ParamsFile, Source, read_params
+from matrec.cli.options import (
+    METHOD_HELP,
+    Assignments,
+    Dataset,
+    Masks,
+    ParamsFile,
+    Preset,
+    Source,
+    read_params,
+)
 
 
 def inspect(
-    source: Source = None, dataset: Dataset = None, assignments: Assignments = None, file: ParamsFile = None
+    source: Source = None,
+    masks: Masks = None,
+    dataset: Dataset = None,
+    assignments: Assignments = None,
+    file: ParamsFile = None,
+    preset: Preset = None,
 ) -> None:
     """Show classes, sizes, bad files, duplicates and the split. Exits with 1 if something needs mending."""
-    params = read_params(file, assignments, source, dataset)
+    params = read_params(file, assignments, source, dataset, preset=preset, masks=masks)
     from matrec.commands.inspect import inspect_photos
 
     text, has_problems = inspect_photos(params)
@@ -27,12 +41,14 @@ def evaluate(
         list[str] | None,
         typer.Option(help=f"{METHOD_HELP} Repeat to compare. Default: lbp-u2, s3c and frozen."),
     ] = None,
+    masks: Masks = None,
     dataset: Dataset = None,
     assignments: Assignments = None,
     file: ParamsFile = None,
+    preset: Preset = None,
 ) -> None:
     """Compare methods on the same splits, and write a report."""
-    params = read_params(file, assignments, source, dataset)
+    params = read_params(file, assignments, source, dataset, preset=preset, masks=masks)
     if method or "methods" not in params.given:
         params = params.selecting(method or ["lbp-u2", "s3c", "frozen"])
     from matrec.commands.evaluate import evaluate
@@ -50,11 +66,12 @@ def extract(
     dataset: Dataset = None,
     assignments: Assignments = None,
     file: ParamsFile = None,
+    preset: Preset = None,
 ) -> None:
     """Write a feature vector for each photo, labelled or not."""
     if (method is None) == (model is None):
         raise typer.BadParameter("give either --method or --model.")
-    params = read_params(file, assignments, source, dataset)
+    params = read_params(file, assignments, source, dataset, preset=preset)
     from matrec.commands.extract import extract
 
     print(extract(params, model or params.selecting([str(method)]).rows()[0], out))

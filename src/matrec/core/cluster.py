@@ -1,29 +1,28 @@
-"""Feature extraction on other machines, through joblib's Dask backend."""
+"""Blocks of work on other machines, through joblib's Dask backend."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from functools import partial
 from itertools import chain, cycle, islice
-from typing import TYPE_CHECKING
-
-from joblib import Parallel, delayed, parallel_config
+from typing import TypeVar
 
 from matrec.core.errors import MatrecError
-from matrec.core.images import Image
-from matrec.core.parallel import single_threaded
 from matrec.core.progress import progress
 
-if TYPE_CHECKING:
-    from matrec.core.estimator import Extractor, Features
+S = TypeVar("S")
+T = TypeVar("T")
+R = TypeVar("R")
 
 BLOCKS_PER_TASK = 4
 CONNECT_SECONDS = 10
 
 
-def encode_on_cluster(
-    address: str, extractor: "Extractor", blocks: Iterator[list[Image]], total: int
-) -> Iterator["Features"]:
-    """The features of each block, in order. Workers need matrec installed, and no shared disk."""
+def map_on_cluster(
+    address: str, function: Callable[[S, list[T]], list[R]], shared: S, blocks: Iterator[T], total: int
+) -> Iterator[R]:
+    """A result for each block, in order, from `function(shared, some blocks)`."""
+    from joblib import Parallel, delayed, parallel_config
+
     try:
         from distributed import Client
     except ImportError:
@@ -37,17 +36,9 @@ def encode_on_cluster(
     with client, parallel_config(backend="dask", client=client):
         # A copy for each worker, since tasks follow their data. Unlike scattered data, the result of a
         # task can be made again when its worker dies.
-        send = partial(client.submit, copy, extractor, pure=False)
-        copies = [send(workers=[worker], allow_other_workers=True) for worker in client.nthreads()] or [
-            send()
-        ]
+        send = partial(client.submit, copy, shared, pure=False)
+        copies = [send(workers=[worker], allow_other_workers=True) for worker in client.nthreads()]
         tasks = iter(lambda: list(islice(blocks, BLOCKS_PER_TASK)), [])
         run = Parallel(n_jobs=-1, batch_size=1, return_as="generator")
-        results = run(delayed(_encode_task)(*pair) for pair in zip(cycle(copies), tasks))
+        results = run(delayed(function)(*pair) for pair in zip(cycle(copies or [send()]), tasks))
         yield from progress(chain.from_iterable(results), "Features on the cluster", total)
-
-
-def _encode_task(extractor: "Extractor", blocks: list[list[Image]]) -> list["Features"]:
-    extractor._prepare()
-    with single_threaded():
-        return [extractor._encode(block) for block in blocks]

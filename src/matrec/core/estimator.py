@@ -1,20 +1,24 @@
 """The scikit-learn front that every feature extractor shares."""
 
+import inspect
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from matrec.core.cluster import map_on_cluster
 from matrec.core.images import Image, Images, as_images
-from matrec.core.parallel import parallel_map
+from matrec.core.parallel import parallel_map, single_threaded
 from matrec.core.runtime import current
-from matrec.core.settings import validate
+from matrec.core.settings import settings, validate
 from matrec.core.storage import Storable
 
 Features = NDArray[np.float32]  # (images, dimensions)
+
+PROBE_SIDE = 256  # of the blank image that shows how many features there are
 
 
 class Estimator(Storable, BaseEstimator):
@@ -24,20 +28,28 @@ class Estimator(Storable, BaseEstimator):
         self._drop_caches()
         return super().set_params(**params)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not _is_cache(name)}
+
     def _drop_caches(self) -> None:
-        keep = ("_sklearn", "_skl_", "_parent_callback", "_metadata_request")  # scikit-learn's own
-        for name in [name for name in vars(self) if name.startswith("_") and not name.startswith(keep)]:
+        for name in list(filter(_is_cache, vars(self))):
             delattr(self, name)
+
+
+def _is_cache(attribute: str) -> bool:
+    scikit_learn_s = "_sklearn", "_skl_", "_parent_callback", "_metadata_request"
+    return attribute.startswith("_") and not attribute.startswith(scikit_learn_s)
 
 
 class Extractor(TransformerMixin, Estimator):
     """Turns a sequence of RGB uint8 arrays of any sizes, or of paths, into one row for each image."""
 
     learns: ClassVar[bool] = True  # False if the features do not depend on the training images
+    supervised: ClassVar[bool] = False  # True if they depend on the labels too
     block_size: ClassVar[int] = 8  # images in one unit of work
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn from the training images. Labels are ignored."""
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Learn from the training images. Only a supervised method looks at labels and specimens."""
         validate(self)
         self._drop_caches()
         self._fit(as_images(X))
@@ -57,10 +69,24 @@ class Extractor(TransformerMixin, Estimator):
         assert features is not None
         return features
 
-    def fit_transform(self, X: Any, y: Any = None) -> Features:
+    def fit_transform(self, X: Any, y: Any = None, groups: Any = None) -> Features:
         """`fit`, then `transform`. An iterator is read once."""
         images = as_images(X)
-        return self.fit(images).transform(images)
+        return self.fit(images, y, groups).transform(images)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """A name for each column of `transform`: lbp0, lbp1 and so on."""
+        blank = np.full((PROBE_SIDE, PROBE_SIDE, 3), 128, np.uint8)
+        width = inspect.unwrap(type(self).transform)(self, [blank]).shape[1]
+        return np.array([f"{type(self).__name__.lower()}{column}" for column in range(width)], object)
+
+    def own_classifier(self) -> Any:
+        """The classifier of its features that a network trained along with them. Other methods have none."""
+        return None
+
+    def views(self) -> dict[str, np.ndarray]:
+        """Named sets of columns, among which a classifier should choose. Most methods offer no choice."""
+        return {}
 
     def block_bytes(self) -> int:
         """The working memory of one block, by which the budget limits the blocks in flight."""
@@ -82,9 +108,7 @@ class Extractor(TransformerMixin, Estimator):
 
         starts = range(0, len(images), self.block_size)
         if current().cluster:
-            from matrec.core.cluster import encode_on_cluster
-
-            return encode_on_cluster(current().cluster, self, map(block, starts), len(starts))
+            return map_on_cluster(current().cluster, _encode_blocks, self, map(block, starts), len(starts))
         self._prepare()
         label, device = f"{type(self).__name__} features", getattr(self, "device", "cpu")
         return parallel_map(
@@ -96,6 +120,12 @@ class Extractor(TransformerMixin, Estimator):
         tags.requires_fit = self.learns
         tags.input_tags.two_d_array = False
         return tags
+
+
+def _encode_blocks(extractor: Extractor, blocks: list[list[Image]]) -> list[Features]:
+    extractor._prepare()
+    with single_threaded():
+        return [extractor._encode(block) for block in blocks]
 
 
 class Combination(Extractor):
@@ -125,3 +155,17 @@ class Combination(Extractor):
 
     def _fit(self, images: Images) -> None:
         self.parts_ = [part.fit(images) for part in self.parts()]
+
+
+@settings
+class Concatenation(Combination):
+    """The features of several extractors, side by side."""
+
+    extractors: tuple[Any, ...] = ()
+
+    @property
+    def learns(self) -> bool:  # type: ignore[override]
+        return any(extractor.learns for extractor in self.extractors)
+
+    def parts(self) -> list[Extractor]:
+        return [clone(extractor) for extractor in self.extractors]

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from matrec.core.settings import Count, Natural, parse, settings, values_of
+from matrec.core.settings import Count, Natural, parse, section, values_of
 
 
-@settings
+@section("runtime")
 class Runtime:
     workers: Natural = 0  # threads; 0 is one for each core
     memory_mb: Count = 2048  # for the blocks in flight, beside the images and the features
     cluster: str = ""  # a Dask scheduler's address, to extract features there
     checkpoints: str = ""  # a folder in which long work saves its progress
+    cache_mb: Natural = 10_000  # the most that features and results take in the user's cache
 
 
 _current = Runtime()

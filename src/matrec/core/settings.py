@@ -1,7 +1,7 @@
 """Typed settings, declared once and shared by params.yaml and the estimators that inherit them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, dataclass, fields
 from functools import cache
 from typing import Annotated, Any, TypeVar, dataclass_transform, get_type_hints
 
@@ -24,19 +24,35 @@ def settings(cls: type[T]) -> type[T]:
     return dataclass(kw_only=True, eq=False, repr=False)(cls)
 
 
+SECTIONS: dict[str, type] = {}
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def section(name: str) -> Callable[[type[T]], type[T]]:
+    """As `settings`, and also the section `name` of params.yaml."""
+
+    def register(cls: type[T]) -> type[T]:
+        SECTIONS[name] = cls
+        return settings(cls)
+
+    return register
+
+
 @settings
 class Seeded:
-    seed: Annotated[int, Interval(ge=0, lt=2**32)] = 0
+    seed: Annotated[int, Interval(ge=0, lt=2**32)] = 0  # of every random choice
 
 
 @settings
 class OnDevice:
-    device: str = "auto"  # auto, cpu, cuda or cuda:N
+    device: str = "auto"  # auto, cpu, mps, cuda or cuda:N
 
     def check(self) -> None:
         kind, colon, index = self.device.partition(":")
-        if self.device not in ("auto", "cpu") and not (kind == "cuda" and (index.isdigit() or not colon)):
-            raise MatrecError(f"device={self.device!r} is unknown. Use auto, cpu, cuda or cuda:N.")
+        if self.device not in ("auto", "cpu", "mps") and not (
+            kind == "cuda" and (index.isdigit() or not colon)
+        ):
+            raise MatrecError(f"device={self.device!r} is unknown. Use auto, cpu, mps, cuda or cuda:N.")
 
 
 def values_of(obj: Any) -> dict[str, Any]:
@@ -69,6 +85,9 @@ def validate(obj: Any) -> None:
 
 
 def _convert(cls: type, name: str, value: Any, prefix: str) -> Any:
+    default = getattr(cls, name, MISSING)
+    if repr(tuple(value) if isinstance(value, list) else value) == repr(default):
+        return default  # which spares most programs the import of pydantic
     from pydantic import ValidationError
 
     try:

@@ -3,10 +3,10 @@
 from typing import Literal
 
 from matrec.core.errors import MatrecError
-from matrec.core.settings import Count, Fraction, Natural, settings
+from matrec.core.settings import Count, Fraction, Natural, section
 
 
-@settings
+@section("crop")
 class CropSettings:
     """How a photo becomes the pieces that a method sees, in training and in prediction."""
 
@@ -33,7 +33,7 @@ class CropSettings:
             raise MatrecError(f"bit_depth is {self.bit_depth}. Give a number from 8 to 16, or auto.")
 
 
-@settings
+@section("virtual")
 class VirtualSettings:
     """How much of the synthetic data set is rendered."""
 

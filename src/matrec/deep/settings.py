@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from annotated_types import Ge, Interval, MinLen
 
 from matrec.core.errors import MatrecError
-from matrec.core.settings import Count, Fraction, Natural, NonNegative, Positive, settings
+from matrec.core.methods import declare
+from matrec.core.settings import Count, Fraction, Natural, NonNegative, Positive, section, settings
 
 Level = Annotated[int, Interval(ge=1, le=4)]
 Levels = Annotated[tuple[Level, ...], MinLen(1)]
@@ -18,7 +19,7 @@ class Pretrained:
     weights: str | None = None  # a file, or a folder of <backbone>.safetensors or .pth; None is the hub
 
 
-@settings
+@section("train")
 class TrainSettings:
     backbone: str = "resnet18"  # a timm model
     size: Side = 256  # images are resized to size x size
@@ -43,26 +44,39 @@ class TrainSettings:
     final_epochs: Natural = 2  # after the epoch is chosen, on all training images
 
 
-@settings
+_DEEP = "seed", "device", "weights"
+declare("resnet", "deep", "deep.classifiers:ResNet", *_DEEP, "train")
+
+
+@section("multer")
 class MuLTERSettings:
     levels: Levels = (1, 2, 3, 4)  # each gets a learnable encoding module
     codewords: Count = 8  # K of the encoding layer
     reduction: Natural = 0  # channels of a 1x1 convolution before each module; 0 is none
 
 
-@settings
+declare("multer", "deep", "deep.classifiers:MuLTER", *_DEEP, "train", "multer")
+
+
+@section("deep-ten")
 class DeepTENSettings:
     codewords: Count = 32  # K of the encoding layer
     reduction: Natural = 128  # channels of a 1x1 convolution before the encoding layer; 0 is none
 
 
-@settings
+declare("deep-ten", "deep", "deep.classifiers:DeepTEN", *_DEEP, "train", "deep-ten")
+
+
+@section("dep")
 class DEPSettings:
     codewords: Count = 8  # K of the encoding layer
     reduction: Natural = 0  # channels of a 1x1 convolution before the module; 0 is none
 
 
-@settings
+declare("dep", "deep", "deep.classifiers:DEP", *_DEEP, "train", "dep")
+
+
+@section("fv-cnn")
 class FisherSettings:
     backbone: str = "resnet18"  # a timm model
     sizes: Annotated[tuple[Side, ...], MinLen(1)] = (224, 320)  # descriptors of all sizes are pooled
@@ -72,7 +86,10 @@ class FisherSettings:
     samples: Count = 30000  # descriptors that the PCA and the mixture are fitted to
 
 
-@settings
+declare("fv-cnn", "deep", "deep.fisher:FisherCNN", *_DEEP, "fv-cnn")
+
+
+@section("pooling")
 class PoolingSettings:
     sizes: Annotated[tuple[Side, ...], MinLen(1)] = (224,)  # statistics are averaged over these input sizes
     levels: Levels = (3, 4)  # each is pooled on its own
@@ -84,6 +101,11 @@ class PoolingSettings:
             raise MatrecError("statistics needs mean or std, because a CNN has no class token.")
 
 
-@settings
+@section("frozen")
 class FrozenSettings:
     backbones: Annotated[tuple[str, ...], MinLen(1)] = ("convnext_tiny.fb_in22k",)  # timm models
+
+
+declare(
+    "frozen", "frozen", "deep.frozen:FrozenFeatures", "device", "weights", "pooling", "frozen", learns=False
+)

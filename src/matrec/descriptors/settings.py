@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from annotated_types import Interval
 
 from matrec.core.errors import MatrecError
-from matrec.core.settings import Count, Positive, settings
+from matrec.core.methods import declare
+from matrec.core.settings import Count, Positive, section
 
 Mapping = Literal["none", "u2", "ri", "riu2"]
 Geometry = Literal["h", "v", "d", "a", "hv", "da", "hvda", "disk"]
@@ -35,7 +36,7 @@ def _check_samples(samples: int, bytes_each: int) -> None:
         raise MatrecError(f"samples={samples} would take over {MAX_SAMPLE_GB} GB: set it to at most {most}.")
 
 
-@settings
+@section("lbp")
 class LBPSettings:
     """Local binary patterns."""
 
@@ -46,7 +47,13 @@ class LBPSettings:
         check_points(self.points)
 
 
-@settings
+declare("lbp", "descriptors", "descriptors.lbp:LBP", "lbp", fixed={"mapping": "none"}, learns=False)
+declare("lbp-u2", "descriptors", "descriptors.lbp:LBP", "lbp", fixed={"mapping": "u2"}, learns=False)
+declare("lbp-ri", "descriptors", "descriptors.lbp:LBP", "lbp", fixed={"mapping": "ri"}, learns=False)
+declare("lbp-riu2", "descriptors", "descriptors.lbp:LBP", "lbp", fixed={"mapping": "riu2"}, learns=False)
+
+
+@section("mlbp")
 class MLBPSettings:
     """Multi-scale local binary patterns."""
 
@@ -64,7 +71,10 @@ class MLBPSettings:
             check_points(points, self.mapping)
 
 
-@settings
+declare("mlbp", "descriptors", "descriptors.lbp:MLBP", "mlbp", learns=False)
+
+
+@section("lqp")
 class LQPSettings:
     """Local quantized patterns."""
 
@@ -72,9 +82,7 @@ class LQPSettings:
     diameter: Count = 5  # of the neighbourhood, in pixels; odd
     compare: Literal["centre", "opposite"] = "centre"  # the pixel that each neighbour is compared with
     coding: Literal["binary", "ternary"] = "ternary"  # a ternary code is split into two binary ones
-    threshold: Annotated[int, Interval(ge=0, lt=255)] = (
-        5  # grey levels of difference that ternary coding ignores
-    )
+    threshold: Annotated[int, Interval(ge=0, lt=255)] = 5  # grey levels that ternary coding ignores
     words: Words = 150  # size of the codebook
     samples: Count = 200_000  # pixels whose codes it is learned from
 
@@ -101,7 +109,10 @@ class LQPSettings:
         _check_samples(self.samples, 12 * self.diameter**2)
 
 
-@settings
+declare("lqp", "descriptors", "descriptors.lqp:LQP", "seed", "lqp")
+
+
+@section("color")
 class ColorSettings:
     """Colour patches quantised by k-means."""
 
@@ -116,7 +127,10 @@ class ColorSettings:
         _check_samples(self.samples, 3 * self.size**2 + 12 * min(self.subspace, 3 * self.size**2))
 
 
-@settings
+declare("color", "descriptors", "descriptors.color:ColorPatches", "seed", "color")
+
+
+@section("kdes")
 class KernelDescriptorSettings:
     """Kernel descriptors pooled over a codebook."""
 
@@ -137,3 +151,6 @@ class KernelDescriptorSettings:
                 f"The kernel descriptor kinds are {list(self.kinds)}: name one or more, each once."
             )
         _check_samples(self.samples, 3 * (self.size + 6) ** 2 + 16 * self.dimensions)
+
+
+declare("kdes", "descriptors", "descriptors.kdes:KernelDescriptors", "seed", "kdes")

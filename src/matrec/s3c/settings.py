@@ -3,10 +3,11 @@
 from typing import Literal
 
 from matrec.core.errors import MatrecError
-from matrec.core.settings import Count, Fraction, NonNegative, Positive, settings
+from matrec.core.methods import declare
+from matrec.core.settings import Count, Fraction, NonNegative, Positive, section
 
 
-@settings
+@section("sample")
 class SampleSettings:
     """Which patches the dictionary learns from, and how they are whitened."""
 
@@ -15,7 +16,7 @@ class SampleSettings:
     whitening_epsilon: Positive = 0.1  # added to the eigenvalues in ZCA
 
 
-@settings
+@section("learn")
 class LearnSettings:
     """How the dictionary and its fast encoder are fitted."""
 
@@ -27,7 +28,7 @@ class LearnSettings:
     encoder_error: Fraction = 0.69  # the fast encoder takes the fewest steps that err less than this
 
 
-@settings
+@section("encode")
 class EncodeSettings:
     """How an image becomes a feature. These can be changed on a fitted estimator."""
 
@@ -40,7 +41,12 @@ class EncodeSettings:
     scales: Count = 1  # also encode the image at half its size, a quarter, and so on
 
 
-@settings
+_S3C = "seed", "device", "sample", "learn", "encode"
+declare("s3c", "s3c", "s3c.estimator:S3C", "patch", *_S3C)
+declare("s3c-transfer", "s3c", "s3c.estimator:S3C", "patch", *_S3C, transfer=True)
+
+
+@section("joint")
 class JointSettings:
     """The grey Gaussian pyramid of joint S3C."""
 
@@ -48,7 +54,13 @@ class JointSettings:
     enlarge: bool = True  # stack the levels at full size; if false, a patch covers more of a coarse level
 
 
-@settings
+declare("s3c-joint-gray", "s3c", "s3c.multiscale:PyramidS3C", "patch", *_S3C, "joint")
+declare(
+    "s3c-joint-color", "combined", "s3c.multiscale:JointS3C", "patch", *_S3C, "joint", fixed={"color": True}
+)
+
+
+@section("stack")
 class StackSettings:
     """The scales of stacked S3C, and how their features are joined."""
 
@@ -59,3 +71,6 @@ class StackSettings:
         """Refuse an empty or repeated list of sizes."""
         if not self.patches or len(set(self.patches)) < len(self.patches):
             raise MatrecError(f"patches={list(self.patches)} must list different sizes, such as [6, 12, 24].")
+
+
+declare("s3c-stacked", "combined", "s3c.multiscale:StackedS3C", *_S3C, "stack")

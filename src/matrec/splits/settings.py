@@ -4,10 +4,10 @@ import re
 from typing import Literal
 
 from matrec.core.errors import MatrecError
-from matrec.core.settings import Count, settings
+from matrec.core.settings import Count, section
 
 
-@settings
+@section("splits")
 class SplitSettings:
     """How photos are divided into training and test sets."""
 

@@ -76,7 +76,7 @@ def part_rows(row: Row) -> list[Row]:
     """A row for each part of a combination; none for any other method."""
     estimator = row.estimator()
     parts = estimator.parts() if isinstance(estimator, Combination) else []
-    names = [f"{type(part).__module__.removeprefix('matrec.')}:{type(part).__name__}" for part in parts]
+    names = [f"{type(part).__module__}:{type(part).__name__}" for part in parts]
     return [
         Row(row.name, Method(row.method.family, name), part.get_params(deep=False))
         for name, part in zip(names, parts, strict=True)
