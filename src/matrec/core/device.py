@@ -25,7 +25,7 @@ def resolve_device(name: str) -> "torch.device":
     import torch
 
     if name == "auto":
-        cards = _cards() if torch.cuda.is_available() else []
+        cards = _cards()
         usable = [index for index, supported in enumerate(cards) if supported]
         return torch.device("cpu" if not usable else "cuda" if all(cards) else f"cuda:{usable[0]}")
     device, advice = torch.device(name), "Set device=auto or device=cpu"
@@ -51,7 +51,7 @@ def describe_device(name: str) -> str:
     device = resolve_device(name)
     if device.type == "cuda":
         return f"{device} ({torch.cuda.get_device_name(device)})"
-    return f"cpu ({_unsupported(0)})" if name == "auto" and torch.cuda.is_available() else str(device)
+    return f"cpu ({_unsupported(0)})" if name == "auto" and _cards() else str(device)
 
 
 def free_gpu_bytes(name: str) -> int:
@@ -88,7 +88,7 @@ def _cards() -> list[bool]:
             for kind, major, minor in built
         )
 
-    indices = range(torch.cuda.device_count())
+    indices = range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
     return [not built or supported(torch.cuda.get_device_capability(index)) for index in indices]
 
 
