@@ -17,6 +17,7 @@ leaves = st.one_of(
     st.integers(),
     st.floats(allow_nan=False),
     st.text(),
+    st.binary(),
     arrays.arrays(st.sampled_from(["uint8", "int64", "float32", "bool"]), arrays.array_shapes(min_side=0)),
 )
 trees = st.recursive(
@@ -40,7 +41,7 @@ def test_strided_arrays_and_labels_keep_their_values(tmp_path):
     np.testing.assert_equal(storage.load(tmp_path / "file"), tree)
 
 
-@pytest.mark.parametrize("name", ["subprocess:Popen", "matrec.core.files:Path", "matrec.__main__:main"])
+@pytest.mark.parametrize("name", ["subprocess:Popen", "matrec.core.files:Path", "ImageError"])
 def test_a_file_can_name_only_our_own_classes(tmp_path, name):
     root = {"class": name, "fields": {"dict": []}, "fitted": {"dict": []}}
     save_file({}, tmp_path / "file", metadata={"matrec": json.dumps({"version": 1, "root": root})})

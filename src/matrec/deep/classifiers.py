@@ -1,14 +1,14 @@
 """MuLTER and the networks it is compared with, as scikit-learn classifiers of images."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 from sklearn.base import ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from matrec.classify.calibration import probabilities
+from matrec.classify.linear import LinearClassifier
 from matrec.core.checkpoint import Checkpoint
 from matrec.core.device import resolve_device
 from matrec.core.errors import MatrecError
@@ -20,7 +20,7 @@ from matrec.deep.encoding import Encoding
 from matrec.deep.modules import LEM, Network, average_pooling, reduced
 from matrec.deep.processes import join_processes, rank_and_count
 from matrec.deep.settings import DeepTENSettings, DEPSettings, MuLTERSettings, Pretrained, TrainSettings
-from matrec.deep.training import Trainer, run_network
+from matrec.deep.training import Trainer, repeatable_convolutions, run_network
 from matrec.deep.weights import Weights, read_weights
 
 
@@ -39,7 +39,12 @@ class NetworkClassifier(
         The epoch that was kept, from 1.
     temperature_ : float
         Divides the scores before the softmax. It is 1 if no image was held out.
+    held_out_ : dict
+        The `rows` that chose the epoch, with their `embeddings` and `probabilities` at that epoch.
     """
+
+    learns: ClassVar[bool] = True
+    supervised: ClassVar[bool] = True
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Train on images `X` with labels `y`. Validation keeps the images of one of `groups` together."""
@@ -57,14 +62,14 @@ class NetworkClassifier(
         device = join_processes(resolve_device(self.device))
         with (
             torch.random.fork_rng([device] if device.type == "cuda" else []),
-            torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True),
+            repeatable_convolutions(),
             torch.enable_grad(),
         ):
             torch.manual_seed(self.seed)
             network = self.network(len(classes), pretrained)
             outcome = Trainer(network, images, targets, self, self.seed, device).run(groups, checkpoint)
         self.classes_, self.weights_, self.history_ = classes, outcome.weights, outcome.history
-        self.epoch_, self.temperature_ = outcome.epoch, outcome.temperature
+        self.epoch_, self.temperature_, self.held_out_ = outcome.epoch, outcome.temperature, outcome.held_out
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -74,7 +79,7 @@ class NetworkClassifier(
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Calibrated probabilities of shape (images, classes)."""
-        return self.proba_of(self.transform(X))
+        return self.own_classifier().predict_proba(self.transform(X))
 
     def transform(self, X: Any) -> Features:
         """The embeddings that the last layer classifies, of shape (images, dimensions)."""
@@ -84,15 +89,22 @@ class NetworkClassifier(
 
     def proba_of(self, embeddings: Features) -> np.ndarray:
         """`predict_proba` from what `transform` gave, for a caller that needs both."""
-        with torch.no_grad():
-            scores = self._fitted_network().classify(
-                torch.tensor(embeddings, device=resolve_device(self.device))
-            )
-        return probabilities(scores.cpu().numpy(), self.temperature_)
+        return self.own_classifier().predict_proba(embeddings)
+
+    def own_classifier(self) -> LinearClassifier:
+        """The last layer with its calibration, which classifies what `transform` gives."""
+        check_is_fitted(self)
+        weights, intercept = (self.weights_[f"classifier.{name}"].numpy() for name in ("weight", "bias"))
+        scale = self._logit_scale() or 1
+        return LinearClassifier(self.classes_, weights * scale, intercept, self.temperature_)
 
     def network(self, classes: int, pretrained: Weights | None) -> Network:
         """The untrained torch module."""
         raise NotImplementedError
+
+    def _logit_scale(self) -> float | None:
+        """None for a network whose embedding is not brought to unit length."""
+        return self.logit_scale
 
     def _backbone(self, levels: Sequence[int], pretrained: Weights | None) -> Backbone:
         backbone = Backbone(self.backbone, levels, round(self.size * self.crop), pretrained)
@@ -123,7 +135,10 @@ class ResNet(NetworkClassifier):
 
     def network(self, classes: int, pretrained: Weights | None) -> Network:
         backbone = self._backbone([LEVELS], pretrained)
-        return Network(backbone, [average_pooling()], backbone.channels()[0], classes, None)
+        return Network(backbone, [average_pooling()], backbone.channels()[0], classes, self._logit_scale())
+
+    def _logit_scale(self) -> None:
+        return None
 
 
 @settings

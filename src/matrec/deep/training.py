@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from matrec.classify.calibration import fit_temperature
+from matrec.classify.calibration import fit_temperature, probabilities
 from matrec.core.checkpoint import Checkpoint
 from matrec.core.device import has_bf16
 from matrec.core.errors import MatrecError
@@ -38,6 +38,7 @@ class Outcome:
     loss: float = math.inf
     temperature: float = 1.0
     history: dict[str, list[float]] = field(default_factory=dict)
+    held_out: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 class Trainer:
@@ -95,7 +96,9 @@ class Trainer:
     def _epoch(self, epoch: int, rows: np.ndarray) -> dict[str, float]:
         """One pass. Its random numbers depend on the seed and the epoch alone, so none needs saving."""
         rng = np.random.default_rng([self.seed, epoch])
-        batches = np.array_split(rng.permutation(rows), math.ceil(len(rows) / self.settings.batch))
+        batches = np.array_split(
+            balanced_order(rows, self.targets, rng), math.ceil(len(rows) / self.settings.batch)
+        )
         torch.manual_seed(int(rng.integers(2**62)) + self.rank)  # for a backbone with dropout
         # Every process takes every step: one that is left without an image repeats one, at no weight.
         shares = [
@@ -127,20 +130,26 @@ class Trainer:
 
     def _record(self, outcome: Outcome, epoch: int, figures: dict[str, float], held_out: np.ndarray) -> None:
         """Extend the curves, and keep this epoch if its calibrated validation loss is the lowest."""
-        loss, temperature = 0.0, 1.0
+        loss, temperature, seen = 0.0, 1.0, {}
         if len(held_out):
             own = select(self.images, np.array_split(held_out, self.processes)[self.rank])
-            parts = gather(list(run_network(self.network.eval(), own, self.settings, self.device)))
-            scores, targets = torch.cat([batch for part in parts for batch in part]), self.targets[held_out]
+            parts = gather(list(run_network(self.network.eval().embed, own, self.settings, self.device)))
+            embeddings = torch.cat([batch for part in parts for batch in part])
+            with torch.no_grad():
+                scores = self.network.classify(embeddings.to(self.device)).cpu()
             self._sum_if_finite(scores, epoch)
+            targets = self.targets[held_out]
             temperature = fit_temperature(scores.numpy(), targets)
-            loss = cross_entropy(scores / temperature, torch.from_numpy(targets)).item()
+            per_class = 1 / torch.bincount(torch.from_numpy(targets), minlength=scores.shape[1]).clamp(min=1)
+            loss = cross_entropy(scores / temperature, torch.from_numpy(targets), per_class).item()
+            seen = {"rows": held_out, "embeddings": embeddings.numpy()}
+            seen["probabilities"] = probabilities(scores.numpy(), temperature)
             accuracy = 100 * float(np.mean(scores.numpy().argmax(1) == targets))
             figures = figures | {"validation_loss": loss, "validation_accuracy": accuracy}
         for name, value in ({"epoch": epoch + 1} | figures).items():
             outcome.history.setdefault(name, []).append(value)
         if loss <= outcome.loss:
-            outcome.weights = weights_of(self.network)
+            outcome.weights, outcome.held_out = weights_of(self.network), seen
             outcome.epoch, outcome.loss, outcome.temperature = epoch + 1, loss, temperature
 
     def _resume(self, checkpoint: Checkpoint) -> tuple[int, Outcome]:
@@ -168,6 +177,17 @@ class Trainer:
         return total
 
 
+def balanced_order(rows: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """As many draws as `rows`, equally many of each class, so that a rare class counts like a common one."""
+    order = rng.permutation(rows)
+    classes, counts = np.unique(targets[rows], return_counts=True)
+    if np.ptp(counts) <= 1:
+        return order
+    quota = math.ceil(len(rows) / len(classes))
+    draws = np.concatenate([np.resize(order[targets[order] == target], quota) for target in classes])
+    return rng.permutation(draws)[: len(rows)]
+
+
 def run_network(
     function: Callable[[Tensor], Tensor],
     images: Images,
@@ -183,6 +203,18 @@ def run_network(
         with torch.no_grad(), mixed_precision(device):
             result = function(pixels)
         yield result.cpu()
+
+
+@contextmanager
+def repeatable_convolutions() -> Iterator[None]:
+    """Not `cudnn.flags`, which raises once the user has set torch's `fp32_precision`."""
+    cudnn = torch.backends.cudnn
+    before = cudnn.benchmark, cudnn.deterministic
+    cudnn.benchmark, cudnn.deterministic = False, True
+    try:
+        yield
+    finally:
+        cudnn.benchmark, cudnn.deterministic = before
 
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:

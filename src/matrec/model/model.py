@@ -1,8 +1,10 @@
 """Everything that is needed to label new photos, from the crop to the classifier."""
 
 import os
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from matrec.core.parallel import worker_count
 from matrec.core.settings import settings
 from matrec.data.crop import load_pieces
 from matrec.data.settings import CropSettings
+from matrec.model.migration import from_version_1
 from matrec.model.novelty import NoveltyDetector
 
 UNKNOWN = "unknown"
@@ -32,12 +35,15 @@ class Model(storage.Storable):
     crop: dict[str, Any]  # the training run's crop settings
     white: int | None  # the 16-bit value that the training run took for white
     extractor: Any
-    classifier: Any  # None if the extractor is a network, which classifies by itself
+    classifier: Any
     novelty: NoveltyDetector
+
+    def __post_init__(self) -> None:
+        self.classifier = self.classifier or self.extractor.own_classifier()
 
     @property
     def classes_(self) -> np.ndarray:
-        return (self.classifier or self.extractor).classes_
+        return self.classifier.classes_
 
     def transform(self, X: Any) -> np.ndarray:
         """Features of shape (photos, dimensions), of the photos cropped as in training."""
@@ -49,7 +55,7 @@ class Model(storage.Storable):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Calibrated probabilities of shape (photos, classes), in the order of `classes_`."""
-        return self._probabilities(self.transform(X))
+        return self.classifier.predict_proba(self.transform(X))
 
     def predict(self, X: Any, threshold: float | None = None) -> np.ndarray:
         """A label for each photo. See `label` for the threshold."""
@@ -69,7 +75,7 @@ class Model(storage.Storable):
             raise MatrecError(f"The threshold is {threshold}. Give a probability from 0 to 1.")
         if threshold is not None and UNKNOWN in self.classes_:
             raise MatrecError(f"A threshold marks photos as '{UNKNOWN}', so rename your class of that name.")
-        probabilities = self._probabilities(features)
+        probabilities = self.classifier.predict_proba(features)
         labels, best = self.classes_[probabilities.argmax(axis=1)], probabilities.max(axis=1)
         if threshold is not None:
             labels = np.where((best < threshold) | self.novelty.is_novel(features), UNKNOWN, labels)
@@ -78,13 +84,15 @@ class Model(storage.Storable):
     def save(self, path: str | os.PathLike[str]) -> None:
         storage.save(self, Path(path))
 
-    def _probabilities(self, features: np.ndarray) -> np.ndarray:
-        return (self.classifier.predict_proba if self.classifier else self.extractor.proba_of)(features)
 
+def load_model(path: str | os.PathLike[str], device: str = "auto", trust: Iterable[type | str] = ()) -> Model:
+    """Open a model file, to run on `device` wherever it was trained.
 
-def load_model(path: str | os.PathLike[str], device: str = "auto") -> Model:
-    """Open a model file, to run on `device` wherever it was trained. No code in the file is run."""
-    model = storage.load(Path(path))
+    No code that the file names is run. If its method is a class of your own, name that in `trust`, as
+    the class or as "module:Class".
+    """
+    trusted = [resolve_name(cls) if isinstance(cls, str) else cls for cls in trust]
+    model = storage.load(Path(path), trusted, from_version_1)
     if not isinstance(model, Model):
         raise MatrecError(f"{path} is no model. Make one with `matrec train`.")
     for estimator in (model.extractor, model.classifier):
