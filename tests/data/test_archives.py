@@ -1,7 +1,6 @@
 import io
 import shutil
 import tarfile
-import tempfile
 import zipfile
 
 import pytest
@@ -17,7 +16,7 @@ def temporary(tmp_path, monkeypatch):
     """Unpack deep inside the test's folder, where anything that escapes is seen."""
     folder = tmp_path / "deep" / "temporary"
     folder.mkdir(parents=True)
-    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    monkeypatch.setenv("MATREC_CACHE", str(folder))
     yield
     assert list((tmp_path / "deep").rglob("*")) == [folder]
 

@@ -3,7 +3,6 @@
 import lzma
 import shutil
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO
 
 from matrec.core.errors import MatrecError
+from matrec.core.files import scratch_folder
 from matrec.core.progress import progress
 from matrec.data.listing import is_junk
 
@@ -28,15 +28,15 @@ _DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, tarfile.TarError
 @contextmanager
 def unpacked(archive: Path) -> Iterator[Path]:
     """Yield a folder that holds the archive's plain files and folders, and remove it afterwards."""
-    with tempfile.TemporaryDirectory(prefix="matrec-") as folder:
+    with scratch_folder() as folder:
         try:
             for name, content in progress(_members(archive), "Unpacking"):
-                _write(archive, name, content, Path(folder))
+                _write(archive, name, content, folder)
         except (*_DAMAGE, UnicodeError) as error:
             raise MatrecError(
                 f"Cannot unpack {archive}: {error}. Copy it again, or unpack it yourself and give the folder."
             ) from None
-        yield Path(folder)
+        yield folder
 
 
 def _members(archive: Path) -> Members:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from matrec.core.errors import MatrecError
+from matrec.core.files import mapped
 from matrec.core.images import Image, Images, LazyImages
 
 PIXELS_FILE = "pixels.bin"
@@ -70,6 +71,7 @@ class Store(Index):
 
     @cached_property
     def _pixels(self) -> np.ndarray:
+        mapped[self] = self.folder.absolute()
         return np.asarray(np.memmap(self.folder / PIXELS_FILE, np.uint8, "r"))
 
     @property
