@@ -5,6 +5,7 @@ from typing import Literal
 from matrec.core.errors import MatrecError
 from matrec.core.methods import declare
 from matrec.core.settings import Count, Fraction, NonNegative, Positive, section
+from matrec.patches.settings import Stride
 
 
 @section("sample")
@@ -32,7 +33,7 @@ class LearnSettings:
 class EncodeSettings:
     """How an image becomes a feature. These can be changed on a fitted estimator."""
 
-    stride: Count | Literal["auto"] = "auto"  # pixels between patches; auto: as max_patches allows
+    stride: Stride = "auto"  # pixels between patches; auto: odd, as max_patches allows; square: odd or even
     max_patches: Count = 2048  # of an image, when stride is auto
     grid: Count = 1  # codes are pooled in grid x grid cells
     inference: Literal["fast", "exact"] = "fast"  # the fitted encoder, or the published 19 steps
