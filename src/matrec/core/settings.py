@@ -63,9 +63,11 @@ def values_of(obj: Any) -> dict[str, Any]:
 def parse(cls: type[T], values: Mapping[str, Any], prefix: str = "") -> T:
     """Build settings from plain values, converting each to its declared type.
 
-    `prefix` is put before a field's name in messages, as in "learn.".
+    `prefix` is put before a field's name in messages, as in "learn.". A class's `renamed` maps the
+    former names of its fields to the present ones.
     """
     names = [field.name for field in fields(cls)]  # type: ignore[arg-type]
+    values = {getattr(cls, "renamed", {}).get(name, name): value for name, value in values.items()}
     for name in values:
         if name not in names:
             raise MatrecError(f"{prefix}{name} is no setting. Choose from: {', '.join(names)}.")
