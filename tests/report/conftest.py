@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from matrec.report.comparison import Comparison, Row
+from matrec.report.comparison import Comparison, Refit, Row
 
 
 def _comparison(skills=(0.9, 0.6), classes=("cork", "felt", "wood"), each=24, splits=2, synthetic=False):
-    """Rows m0, m1, ... that are right with the given chances. m0 has filters and a curve."""
+    """Rows m0, m1, ... that are right with the given chances. m0 has filters, curves and suspects."""
     rng = np.random.default_rng(0)
     labels = np.repeat(classes, each)
     photos = np.arange(len(labels))
@@ -32,6 +32,14 @@ def _comparison(skills=(0.9, 0.6), classes=("cork", "felt", "wood"), each=24, sp
         row.seconds_per_image = {"linear": 0.002, "knn": 0.003}
         row.projection = rng.normal(size=(len(photos), 2)) + (photos // each)[:, None] * skill
         rows.append(row)
+    final = rows[0].predictions.query("classifier == 'linear'")
+    poorer = final.assign(predicted=final["predicted"].where(np.arange(len(final)) % 3 > 0, classes[0]))
+    rows[0].smaller = [
+        Refit(np.full(len(classes), each / 4), poorer),
+        Refit(np.full(len(classes), each / 2), final),
+    ]
+    suggested = np.where(photos % 10 == 3, np.roll(labels, each), labels)
+    rows[0].suspects = pd.DataFrame({"suggested": suggested, "score": rng.random(len(photos))})
     rows[0].settings["encode"] = {"inference": "fast"}
     rows[0].filters = rng.integers(0, 256, (40, 40, 3), np.uint8)
     rows[0].curve = pd.DataFrame(

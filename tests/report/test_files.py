@@ -11,11 +11,11 @@ from sklearn.metrics import balanced_accuracy_score, confusion_matrix, precision
 from matrec.report.spreadsheet import csv_bytes
 from matrec.report.write import write_report
 
-PLOTS = {
-    f"plots/{name}" for name in ["confusion.csv", "dictionary_curve.csv", "training_curve.csv", "filters.png"]
-}
-METRICS = {"summary.json", "results.csv", "per_class.csv"} | PLOTS
-REPORT = {"report.html", "predictions.csv", "timings.csv", "settings.json", "projection.png"}
+PLOTS = {"confusion.csv", "dictionary_curve.csv", "training_curve.csv", "learning_curve.csv", "filters.png"}
+EVIDENCE = {"run.json", "evidence.npz"}
+METRICS = {"summary.json", "results.csv", "per_class.csv"} | {f"plots/{name}" for name in PLOTS} | EVIDENCE
+TABLES = {"predictions.csv", "timings.csv", "suspects.csv", "learning_by_class.csv"}
+REPORT = {"report.html", "settings.json", "projection.png"} | TABLES | EVIDENCE
 
 
 def contents(folder):
@@ -46,13 +46,13 @@ def test_figures_match_scikit_learn(written):
     assert list(summary["tiles"]["m1"]) == ["knn", "linear"]
     assert f"{np.mean(accuracies):.1f}" in text
     result = lines("metrics/results.csv").iloc[0]
-    balanced = 100 * np.mean([balanced_accuracy_score(*split) for split in splits])
+    pooled = answers["label"], answers["predicted"]
+    balanced = 100 * balanced_accuracy_score(*pooled)
     expected = [np.std(accuracies, ddof=1), min(accuracies), max(accuracies), balanced, 2]
     assert list(result[["sd", "min", "max", "balanced_accuracy", "splits"]]) == pytest.approx(
         expected, abs=0.01
     )
     assert result["interval_low"] < result["accuracy"] < result["interval_high"]
-    pooled = answers["label"], answers["predicted"]
     for column, score in {"recall": recall_score, "precision": precision_score}.items():
         found = lines("metrics/per_class.csv")[column]
         np.testing.assert_allclose(found, 100 * score(*pooled, average=None), atol=0.01)
@@ -75,6 +75,29 @@ def test_figures_carry_their_context(written):
     row = json.loads((folder / "report/settings.json").read_text())["rows"]["m1"]
     assert (row["settings"], row["choices"][1]["C"], row["choices"][2]["C"]) == ({"size": 1}, 1.5, None)
     np.testing.assert_array_equal(Image.open(folder / "report/filters/m0.png"), comparison.rows[0].filters)
+
+
+def test_a_subset_is_marked_beside_every_figure(make_comparison, tmp_path):
+    comparison = make_comparison(each=6)
+    comparison.subset = True
+    assert "tiles (subset)" in write_report(comparison, tmp_path, tmp_path)
+    for table in tmp_path.rglob("*.csv"):
+        if table.name not in ("predictions.csv", "suspects.csv"):
+            assert set(pd.read_csv(table)["dataset"]) == {"tiles (subset)"}
+    assert list(json.loads((tmp_path / "summary.json").read_text())) == ["tiles-subset"]
+    assert "subset of tiles" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_same_results_give_the_same_bytes(written, make_comparison, tmp_path):
+    write_report(make_comparison(synthetic=True), tmp_path / "metrics", tmp_path / "report")
+    assert contents(tmp_path) == contents(written[1])
+
+
+def test_metrics_name_no_photo(written):
+    files = contents(written[1] / "metrics")
+    assert not [name for name, content in files.items() if b".png" in content]
+    with np.load(written[1] / "metrics/evidence.npz") as arrays:
+        assert {array.dtype.kind for array in arrays.values()} <= {"i", "f"}
 
 
 def test_metrics_do_not_depend_on_timings(written, make_comparison, tmp_path):

@@ -56,7 +56,7 @@ def test_the_page_answers_which_method_to_use(show, make_comparison):
     second.locator("summary").click()
     assert second.locator("figure:visible").count() == 12
     worst = wrong["image"][wrong["probability"].idxmax()]
-    assert second.locator("figure small").first.inner_text() == comparison.paths[worst]
+    assert second.locator(".mistakes small").first.inner_text() == comparison.paths[worst]
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

@@ -9,6 +9,14 @@ import pandas as pd
 
 
 @dataclass
+class Refit:
+    """A classifier that was fitted to a part of each training set."""
+
+    specimens: np.ndarray  # (classes,) that it was fitted to, as a mean over splits
+    predictions: pd.DataFrame  # split, image and predicted
+
+
+@dataclass
 class Row:
     """One method, with all its classifiers and splits.
 
@@ -24,12 +32,18 @@ class Row:
         A line for each classifier and split: classifier, split, then what was chosen in training. A
         "solver" column is shown in the results.
     seconds_per_image : dict
-        For each classifier, the time to label a photo, features included.
+        For each classifier, the time to label a photo, from its file to its label.
     fit_seconds : float
     curve : DataFrame or None
         split, then "examples" (a dictionary) or "epoch" (a network), then the measures.
     filters : RGB uint8 array or None
     projection : array of shape (photos, 2), or None
+    suspects : DataFrame or None
+        A line for each photo: suggested (a label) and score (from 0 to 1; high if its label is doubtful).
+    smaller : list of Refit
+        The best classifier on ever more of the training specimens. The last has them all.
+    ungrouped : DataFrame or None
+        Its predictions on splits that ignore look-alike photos: split, image and predicted.
     """
 
     name: str
@@ -41,6 +55,9 @@ class Row:
     curve: pd.DataFrame | None = None
     filters: np.ndarray | None = None
     projection: np.ndarray | None = None
+    suspects: pd.DataFrame | None = None
+    smaller: list[Refit] = field(default_factory=list)
+    ungrouped: pd.DataFrame | None = None
 
 
 @dataclass
@@ -56,12 +73,28 @@ class Comparison:
     paths, labels, groups : arrays of shape (photos,)
         Photos of one specimen share a group.
     image : callable
-        Gives a photo, as an RGB uint8 array, by its index.
+        Gives a whole photo, as an RGB uint8 array, by its index.
     rows : list of Row
     settings : dict
         Those of the whole run.
     train_command : callable
         Gives the command that trains a model, from a row's name and a classifier.
+    subset : bool
+        Whether these are only some of a named data set's photos.
+    source : str
+        The name of the folder or file that the photos came from.
+    photo_ids : array of shape (photos,), or None
+        What tells these photos from others, whatever their crop. By default, their paths.
+    provenance : dict
+        Plain values: the versions of libraries, and hashes of weights and code.
+    cautions : list of str
+        Sentences about the splits.
+    searched : bool
+        Whether the groups were found by their looks.
+    one_group : list of str
+        The classes whose photos nearly all look like one specimen.
+    conflicts : list of lists of int
+        Identical photos with different labels.
     """
 
     dataset: str
@@ -74,3 +107,11 @@ class Comparison:
     rows: list[Row]
     settings: dict[str, Any]
     train_command: Callable[[str, str], str]
+    subset: bool = False
+    source: str = ""
+    photo_ids: np.ndarray | None = None
+    provenance: dict[str, Any] = field(default_factory=dict)
+    cautions: list[str] = field(default_factory=list)
+    searched: bool = False
+    one_group: list[str] = field(default_factory=list)
+    conflicts: list[list[int]] = field(default_factory=list)

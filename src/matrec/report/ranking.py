@@ -1,14 +1,17 @@
-"""The figures of each method and classifier, best first."""
+"""The figures of each method and classifier, best first by balanced accuracy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from matrec.core.errors import MatrecError
+from matrec.report import standings
 from matrec.report.comparison import Comparison, Row
-from matrec.report.statistics import SIGNIFICANCE, interval, paired_p_value
-from matrec.splits.folds import codes, split_units
+from matrec.report.evidence import Evidence, Key, digest
+from matrec.report.headline import ACCURACY, BALANCED, Outcome, Truth
+from matrec.splits.folds import codes
 
 
 @dataclass(eq=False)
@@ -18,34 +21,37 @@ class Entry:
     row: Row
     classifier: str
     predictions: pd.DataFrame
-    accuracies: np.ndarray  # (splits,)
-    balanced: float  # the mean recall of the classes
-    interval: tuple[float, float]
-    confusion: np.ndarray  # (true class, predicted class): counts over all splits
-    credit: np.ndarray  # (specimens,), as in `statistics`
-    p_value: float = 1.0  # of its gap to the winner
+    outcome: Outcome
+    standing: standings.Standing
 
     @property
     def name(self) -> str:
-        return f"{self.row.name} + {self.classifier}"
+        return self.standing.name
 
     @property
     def accuracy(self) -> float:
-        return float(self.accuracies.mean())
+        return float(self.outcome.accuracies.mean())
 
     @property
     def sd(self) -> float | None:
-        return float(self.accuracies.std(ddof=1)) if len(self.accuracies) > 1 else None
+        return float(self.outcome.accuracies.std(ddof=1)) if self.outcome.splits.any() else None
+
+    @property
+    def milliseconds(self) -> float:
+        """The time to label one photo; NaN if it was not measured."""
+        return 1000 * self.row.seconds_per_image.get(self.classifier, np.nan)
+
+    @cached_property
+    def confusion(self) -> np.ndarray:
+        """Counts over all splits, (true class, predicted class)."""
+        outcome, count = self.outcome, len(self.outcome.classes)
+        cells = outcome.truth.targets[outcome.photos] * count + outcome.answers
+        return np.bincount(cells, minlength=count**2).reshape(count, count)
 
     @property
     def shares(self) -> np.ndarray:
         """The confusion matrix in percent of each true class; NaN for a class that was not tested."""
-        tested = self.confusion.sum(axis=1, keepdims=True)
-        return 100 * self.confusion / np.where(tested, tested, np.nan)
-
-    @property
-    def is_behind(self) -> bool:
-        return self.p_value < SIGNIFICANCE
+        return 100 * self.confusion / np.where(self.outcome.tested, self.outcome.tested, np.nan)[:, None]
 
     def chosen(self, setting: str) -> list:
         """The distinct values that training chose for a setting, over the splits."""
@@ -60,9 +66,8 @@ class Ranking:
 
     Attributes
     ----------
-    classes : array of shape (classes,)
-    targets : array of shape (photos,)
-        Indices into `classes`.
+    truth : Truth
+    evidence : Evidence
     entries : list of Entry
         Best first; equal ones in the order they were given.
     leaders : list of Entry
@@ -73,75 +78,65 @@ class Ranking:
         if not comparison.rows:
             raise MatrecError("There is nothing to report, because no method is selected. Select one.")
         self.comparison = comparison
-        self.classes, self.targets = np.unique(np.asarray(comparison.labels, str), return_inverse=True)
-        self._specimens = split_units(self.targets, codes(comparison.groups))
-        entries = [
-            self._score(row, str(classifier), predictions)
+        self.truth = Truth.of(comparison.labels, comparison.groups)
+        rows = {row.name: row for row in comparison.rows}
+        answers = {
+            (row.name, str(classifier)): predictions
             for row in comparison.rows
             for classifier, predictions in row.predictions.groupby("classifier", sort=False)
-        ]
-        self.entries = sorted(entries, key=lambda entry: -round(entry.accuracy, 9))
+        }
+        outcomes = {key: self.outcome(predictions) for key, predictions in answers.items()}
+        self.evidence = self._evidence(outcomes)
+        self._standings = standings.standings(self.evidence)
+        entries = {
+            s.key: Entry(
+                rows[s.key[0]], s.key[1], answers[s.key], replace(outcomes[s.key], choices=s.choices), s
+            )
+            for s in self._standings
+        }
+        self.entries = list(entries.values())
+        self.leaders = [entries[standing.key] for standing in standings.leaders(self._standings)]
         self.winner = self.entries[0]
-        leaders: dict[str, Entry] = {}
-        for entry in self.entries:
-            entry.p_value = paired_p_value(self.winner.credit, entry.credit)
-            leaders.setdefault(entry.row.name, entry)
-        self.leaders = list(leaders.values())
-        tested = self.winner.predictions["image"].unique()
-        self.tested_photos, self.tested_specimens = len(tested), len(np.unique(self._specimens[tested]))
+        self.rival = standings.rival(self._standings)
+        tested = self.evidence.tested
+        self.tested_photos, self.tested_specimens = tested.sum(), len(np.unique(self.truth.units[tested]))
+
+    @property
+    def classes(self) -> np.ndarray:
+        return self.truth.classes
 
     @property
     def dataset(self) -> str:
-        """The data set's name, as it stands beside figures."""
-        return self.comparison.dataset + " (synthetic)" * self.comparison.synthetic
+        return self.evidence.title
 
-    @property
-    def rival(self) -> Entry | None:
-        """The next best method, or with one method its next best classifier."""
-        return next(iter(self.leaders[1:] or self.entries[1:]), None)
+    def outcome(self, predictions: pd.DataFrame) -> Outcome:
+        photos, splits = predictions["image"].to_numpy(), codes(predictions["split"])
+        return Outcome(self.truth, photos, splits, self.truth.indices(predictions["predicted"]))
+
+    def cautions(self) -> list[str]:
+        return self.winner.outcome.cautions() + self.comparison.cautions
 
     def verdict(self) -> str:
-        """Whether the winner's lead is real, in plain words."""
-        winner, rival = self.winner, self.rival
-        if rival is None:
-            return f"Only {winner.name} was run, so there is no lead to test."
-        lead = winner.accuracy - rival.accuracy
-        if lead < 1e-9:
-            return f"{winner.name} and {rival.name} are level. Take the one that is cheaper to run."
-        gap = f"{winner.name} is {lead:.{1 if lead >= 0.1 else 2}f} points ahead of {rival.name}"
-        if not rival.is_behind:
-            return (
-                f"The lead could be luck: {gap}, but two equally good methods differ by that much in "
-                f"{100 * rival.p_value:.0f}% of tests like this one."
-            )
-        chance = "under 0.1" if rival.p_value < 0.001 else f"{100 * rival.p_value:.1f}"
-        close = ", ".join(entry.name for entry in self.leaders[2:] if not entry.is_behind)
-        caveat = f" Its lead over {close} is less even, and could be luck." if close else ""
-        return (
-            f"The lead is real: {gap}, and two equally good methods differ by that much in {chance}% of "
-            f"tests like this one.{caveat}"
-        )
+        if self.rival and not any(entry.outcome.beats_guessing for entry in self.entries):
+            return "No method is shown to beat guessing, so their order may be luck."
+        return standings.verdict(self._standings)
 
-    def _score(self, row: Row, classifier: str, predictions: pd.DataFrame) -> Entry:
-        images, splits = predictions["image"].to_numpy(), codes(predictions["split"])
-        true, predicted = self.targets[images], pd.Index(self.classes).get_indexer(predictions["predicted"])
-        counts = np.zeros((splits.max() + 1, len(self.classes), len(self.classes)), int)
-        np.add.at(counts, (splits, true, predicted), 1)
-        right, tested = counts.diagonal(axis1=1, axis2=2), counts.sum(axis=2)  # (splits, classes)
-        weights = 1 / (len(counts) * tested.sum(axis=1)[splits])
-        weight, credit = (
-            np.bincount(self._specimens[images], part, self._specimens.max() + 1)
-            for part in (weights, weights * (true == predicted))
-        )
-        low, high = interval(credit, weight, len(np.unique(images)))
-        recalls = (right / np.maximum(tested, 1)).sum(axis=1) / np.count_nonzero(tested, axis=1)
-        return Entry(
-            row=row,
-            classifier=classifier,
-            predictions=predictions.assign(correct=true == predicted),
-            accuracies=100 * right.sum(axis=1) / tested.sum(axis=1),
-            balanced=100 * float(recalls.mean()),
-            interval=(100 * low, 100 * high),
-            confusion=counts.sum(axis=0),
-            credit=credit,
+    def _evidence(self, outcomes: dict[Key, Outcome]) -> Evidence:
+        comparison, first = self.comparison, next(iter(outcomes.values()))
+        ids = comparison.paths if comparison.photo_ids is None else comparison.photo_ids
+        return Evidence(
+            dataset=comparison.dataset,
+            protocol=comparison.protocol,
+            photos=digest(ids, self.truth.targets),
+            splits=digest(first.photos, first.splits),
+            units=self.truth.units,
+            tallies={
+                measure: {key: outcome.tallies[measure] for key, outcome in outcomes.items()}
+                for measure in (BALANCED, ACCURACY)
+            },
+            synthetic=comparison.synthetic,
+            subset=comparison.subset,
+            settings=comparison.settings,
+            row_settings={row.name: row.settings for row in comparison.rows},
+            provenance=comparison.provenance,
         )

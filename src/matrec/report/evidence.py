@@ -1,0 +1,129 @@
+"""All that is needed to test a run against another, in two small files that name and show no photo."""
+
+import hashlib
+import io
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from matrec.report.statistics import Tally
+
+RUN_FILE, TALLY_FILE = "run.json", "evidence.npz"
+FORMAT = 1
+
+Key = tuple[str, str]  # a row's name, and a classifier
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The results of one run.
+
+    Attributes
+    ----------
+    dataset, protocol : str
+    photos, splits : str
+        The `digest` of the photos with their labels, and of the splits.
+    units : int array of shape (photos,)
+        The specimen of each photo.
+    tallies : {measure: {(row, classifier): Tally}}
+        Every measure has the same entries. The first measure ranks them.
+    settings, row_settings, provenance : dict
+        Plain values: of the run, of each row by name, and of the libraries, weights and code.
+    """
+
+    dataset: str
+    protocol: str
+    photos: str
+    splits: str
+    units: np.ndarray
+    tallies: dict[str, dict[Key, Tally]]
+    synthetic: bool = False
+    subset: bool = False
+    settings: dict[str, Any] = field(default_factory=dict)
+    row_settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        """The data set's name, as it stands beside figures."""
+        return self.dataset + " (synthetic)" * self.synthetic + " (subset)" * self.subset
+
+    @property
+    def key(self) -> str:
+        """The data set's name in summary.json."""
+        return self.dataset + "-subset" * self.subset
+
+    @property
+    def measure(self) -> str:
+        return next(iter(self.tallies))
+
+    @property
+    def tested(self) -> np.ndarray:
+        """Whether each photo was ever a test photo."""
+        return next(iter(self.tallies[self.measure].values())).tested
+
+    def files(self) -> dict[str, bytes]:
+        """The same bytes for the same results."""
+        entries = list(self.tallies[self.measure])
+        arrays: dict[str, Any] = {"units": np.diff(self.units, prepend=0)}  # steps compress far better
+        for number, by_entry in enumerate(self.tallies.values()):
+            tallies = [by_entry[key] for key in entries]
+            arrays[f"parts{number}"] = tallies[0].layout
+            for name in ("hits", "totals", "inflation"):
+                arrays[f"{name}{number}"] = np.array([getattr(tally, name) for tally in tallies])
+        np.savez_compressed(packed := io.BytesIO(), **arrays)
+        run = {name: value for name, value in vars(self).items() if name not in ("units", "tallies")}
+        run |= {"format": FORMAT, "measures": list(self.tallies), "entries": [" + ".join(e) for e in entries]}
+        return {
+            RUN_FILE: json_bytes(run | {"evidence": digest(*arrays.values())}),
+            TALLY_FILE: packed.getvalue(),
+        }
+
+    @classmethod
+    def parse(cls, run_file: bytes, tally_file: bytes) -> Self:
+        """Read what `files` gave. Raises ValueError if the two do not belong together."""
+        run = json.loads(run_file)
+        if run.pop("format") != FORMAT:
+            raise ValueError("a newer matrec wrote them")
+        arrays = dict(np.load(io.BytesIO(tally_file)))
+        if run.pop("evidence") != digest(*arrays.values()):
+            raise ValueError(f"{RUN_FILE} and {TALLY_FILE} are of different runs")
+        entries = [entry.rpartition(" + ")[::2] for entry in run.pop("entries")]
+        tallies = {}
+        for number, measure in enumerate(run.pop("measures")):
+            hits, totals, inflation = (arrays[f"{name}{number}"] for name in ("hits", "totals", "inflation"))
+            tallies[measure] = {
+                key: Tally(hits[k], totals[k], arrays[f"parts{number}"], float(inflation[k]))
+                for k, key in enumerate(entries)
+            }
+        return cls(units=arrays["units"].cumsum(), tallies=tallies, **run)
+
+
+def digest(*arrays: ArrayLike) -> str:
+    """One hash of all the values, from which none can be read."""
+    hashed = hashlib.sha256()
+    for array in map(np.ascontiguousarray, arrays):
+        hashed.update(str(array.shape).encode())
+        hashed.update(json.dumps(array.tolist()).encode() if array.dtype.kind in "OU" else array.tobytes())
+    return hashed.hexdigest()[:32]
+
+
+def json_bytes(tree: Mapping[str, Any]) -> bytes:
+    return f"{json.dumps(tree, indent=2, sort_keys=True, default=str)}\n".encode()
+
+
+def flat(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings under dotted keys."""
+    leaves: dict[str, Any] = {}
+    for key, value in tree.items():
+        leaves |= flat(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+    return leaves
+
+
+def plain(value: Any) -> str:
+    """A setting as it is typed."""
+    return value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False)

@@ -1,0 +1,44 @@
+"""The results of a comparison, as text for a terminal."""
+
+import textwrap
+from collections.abc import Callable
+
+from matrec.report import groups
+from matrec.report.ranking import Entry, Ranking
+
+_NOTICEABLE = 0.5  # points between the two accuracies, from which both tables are shown
+
+
+def text(ranking: Ranking, suspects: int) -> str:
+    """Methods by classifiers, best method first; then the winner, and how far to trust it."""
+    winner, splits = ranking.winner, len(ranking.winner.outcome.accuracies)
+    over = "one split" if splits == 1 else f"mean +- sd of {splits} splits"
+    parts = [
+        _fill(f"Accuracy in percent on {ranking.dataset}, {over}. {ranking.comparison.protocol}"),
+        _table(ranking, lambda e: f"{e.accuracy:.1f}" + ("" if e.sd is None else f" +-{e.sd:4.1f}")),
+    ]
+    if any(abs(entry.accuracy - entry.standing.score) >= _NOTICEABLE for entry in ranking.entries):
+        parts.append("Balanced accuracy, in which every class counts the same. It decides the order.")
+        parts.append(_table(ranking, lambda entry: f"{entry.standing.score:.1f}"))
+    parts.append("\n  ".join([f"Best: {winner.name}", *winner.outcome.figures()]))
+    parts.append("\n".join(_fill(f"Caution: {caution}") for caution in ranking.cautions()))
+    parts += [_fill(groups.claim_without(ranking)), _fill(ranking.verdict())]
+    if suspects:
+        parts.append(f"suspects.csv ranks {suspects} photo{'s' * (suspects > 1)} whose label may be wrong.")
+    return "\n\n".join(filter(None, parts))
+
+
+def _table(ranking: Ranking, cell: Callable[[Entry], str]) -> str:
+    classifiers = list(dict.fromkeys(key[1] for key in ranking.evidence.tallies[ranking.evidence.measure]))
+    cells = {entry.standing.key: cell(entry) for entry in ranking.entries}
+    lines = [["method", *classifiers]]
+    for leader in ranking.leaders:
+        lines.append([leader.row.name, *(cells.get((leader.row.name, name), "-") for name in classifiers)])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join(
+        "   ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in lines
+    )
+
+
+def _fill(sentences: str) -> str:
+    return textwrap.fill(sentences, 100, break_on_hyphens=False, break_long_words=False)
