@@ -1,4 +1,7 @@
 import json
+import pkgutil
+import sys
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from safetensors.numpy import save_file
 
+import matrec
 from matrec.core import storage
 from matrec.core.errors import MatrecError
 from matrec.core.fingerprint import fingerprint
@@ -41,7 +45,7 @@ def test_strided_arrays_and_labels_keep_their_values(tmp_path):
     np.testing.assert_equal(storage.load(tmp_path / "file"), tree)
 
 
-@pytest.mark.parametrize("name", ["subprocess:Popen", "matrec.core.files:Path", "ImageError"])
+@pytest.mark.parametrize("name", ["subprocess:Popen", "matrec.core.files:Path", "ImageError", "Popen"])
 def test_a_file_can_name_only_our_own_classes(tmp_path, name):
     root = {"class": name, "fields": {"dict": []}, "fitted": {"dict": []}}
     save_file({}, tmp_path / "file", metadata={"matrec": json.dumps({"version": 1, "root": root})})
@@ -66,3 +70,27 @@ def test_fingerprints_tell_near_things_apart():
     things = [1, 1.5, "1", [1], [[1]], [1, 1], {"1": 1}, None, np.ones(4), np.ones((2, 2)), np.ones(4, "f4")]
     assert len({fingerprint(thing) for thing in things}) == len(things)
     assert fingerprint({"a": 1, "b": (2,)}) == fingerprint({"b": [2], "a": 1})
+
+
+def test_any_changed_byte_is_noticed(tmp_path):
+    storage.save({"weights": np.arange(8.0), "temperature": 1.25}, file := tmp_path / "file")
+    content = file.read_bytes()
+    for damaged in content[:-8] + bytes(8), content.replace(b"1.25", b"1.35"):
+        file.write_bytes(damaged)
+        with pytest.raises(MatrecError, match="damaged"):
+            storage.load(file)
+
+
+def test_a_missing_package_is_not_called_damage(tmp_path, monkeypatch):
+    storage.save(import_module("torch").ones(3), tmp_path / "file")
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(MatrecError, match=r"needs a package .*torch"):
+        storage.load(tmp_path / "file")
+
+
+def test_every_class_that_can_be_saved_is_found_by_its_name_alone():
+    modules = [each.name for each in pkgutil.walk_packages(matrec.__path__, "matrec.")]
+    for module in (import_module(name) for name in modules if not name.endswith("__main__")):
+        for name, cls in vars(module).items():
+            if isinstance(cls, type) and issubclass(cls, storage.Storable) and cls is not storage.Storable:
+                assert storage._find(cls.__name__) is cls, name

@@ -1,54 +1,95 @@
-"""Labels, and material maps, for new photos."""
+"""Labels, and material maps, for new photos. Rows are written as they come, and the imports are few."""
 
+import csv
+import io
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-
-import pandas as pd
+from typing import Any, BinaryIO
 
 from matrec.commands.outputs import check_output
-from matrec.commands.workspace import workspace
+from matrec.core.errors import MatrecError, listing
 from matrec.core.files import atomic
-from matrec.core.images import tile_mean
 from matrec.core.progress import progress
 from matrec.data.listing import MAP_SUFFIX, find_images
-from matrec.data.pack import EACH_ALONE, pack_files
-from matrec.data.settings import CropSettings
-from matrec.data.store import Store
-from matrec.model.model import Model, load_model
-from matrec.params import Params
-from matrec.report.spreadsheet import csv_bytes
+from matrec.model.model import Model
+from matrec.report.spreadsheet import _as_text as as_text
+
+COLUMNS = ["path", "label", "probability"]
+DETAILS = ["best", "runner_up", "familiarity", "reason"]
+DECIMALS = 4
+
+Row = dict[str, Any]
 
 
 def predict(
-    params: Params,
-    model_file: Path,
+    model: Model,
     paths: list[Path],
-    out: Path | None,
+    out: Path | None = None,
     threshold: float | None = None,
+    details: bool = False,
     maps: Path | None = None,
 ) -> None:
-    """Write a CSV line for each photo to `out` or standard output, and a picture of each into `maps`."""
+    """Write a CSV row for each photo to `out` or standard output, and a picture of each into `maps`.
+
+    A photo that cannot be used gets a row that says why, and an error is raised after the last row.
+    """
     if out:
-        check_output(out, model_file, *paths)
+        check_output(out, *paths, kind="predictions")
     if maps:
-        check_output(maps, folder=True)
+        check_output(maps, kind="maps")
+    threshold = model.threshold_for(threshold)
     photos = find_images(paths)
-    model = load_model(model_file, params.general.device)
-    with workspace(params) as space:
-        pack_files(photos, space.scratch / "images", CropSettings(**model.crop), model.white or EACH_ALONE)
-        store = Store(space.scratch / "images")
-        features = tile_mean(model.extractor.transform(store.images), store.pieces)
-        labels, probabilities = model.label_features(features, threshold)
-        table = pd.DataFrame({"path": map(str, photos), "label": labels, "probability": probabilities})
-        content = csv_bytes(table.round(4))
-        if out:
-            with atomic(out) as draft:
-                draft.write_bytes(content)
-        else:
-            sys.stdout.buffer.write(content)
-        if maps:
-            _write_maps(model, photos, maps, threshold)
+    columns = COLUMNS + (DETAILS + [f"p_{name}" for name in model.classes_]) * details
+    failed: dict[Path, str] = {}
+    with _output(out) as file:
+        _write(file, columns)
+        for row in progress(_rows(model, photos, threshold, failed), "Labelling", len(photos)):
+            _write(file, [row.get(column, "") for column in columns])
+    if maps:
+        _write_maps(model, [photo for photo in photos if photo not in failed], maps, threshold)
+    if failed:
+        problems = (f"{photo}: {reason}" for photo, reason in failed.items())
+        raise MatrecError(f"{len(failed)} of {len(photos)} photos got no label:{listing(problems)}")
+
+
+def _rows(
+    model: Model, photos: list[Path], threshold: float | None, failed: dict[Path, str]
+) -> Iterator[Row]:
+    names = iter(photos)
+    for problems, features in model.batches(photos):
+        answers = zip(*model.explain(features, threshold), strict=True) if len(features) else iter(())
+        for problem, photo in zip(problems, names, strict=False):
+            if problem:
+                failed[photo] = reason = getattr(problem, "reason", str(problem))
+                yield {"path": str(photo), "label": f"error: {reason}", "reason": reason}
+                continue
+            label, probabilities, familiarity, reason = next(answers)
+            best, runner_up = model.classes_[(-probabilities).argsort(kind="stable")[:2]]
+            numbers = {f"p_{name}": value for name, value in zip(model.classes_, probabilities, strict=True)}
+            numbers |= {"probability": probabilities.max(), "familiarity": familiarity}
+            texts = {"path": photo, "label": label, "best": best, "runner_up": runner_up, "reason": reason}
+            yield {column: str(text) for column, text in texts.items()} | {
+                column: round(float(number), DECIMALS) for column, number in numbers.items()
+            }
+
+
+@contextmanager
+def _output(out: Path | None) -> Iterator[BinaryIO]:
+    if out is None:
+        yield sys.stdout.buffer
+        return
+    with atomic(out) as draft, draft.open("wb") as file:
+        yield file
+
+
+def _write(file: BinaryIO, cells: list[Any]) -> None:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(as_text, cells))  # its own line end makes it quote both \r and \n
+    file.write(line.getvalue().removesuffix("\r\n").encode(errors="backslashreplace") + b"\n")
+    file.flush()
 
 
 def _write_maps(model: Model, photos: list[Path], folder: Path, threshold: float | None) -> None:

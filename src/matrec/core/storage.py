@@ -176,20 +176,22 @@ class _Reader:
                 f"that module. If you trust it, say so: add `--trust {name}` to the command, or in Python "
                 f'give `load_model(path, trust=["{name}"])`.'
             )
-        if name not in _homes():
-            raise MatrecError(f"{self.path} holds a {name!r}, which this matrec lacks. Upgrade matrec.")
-        cls = getattr(import_module(_homes()[name]), name)
-        if not issubclass(cls, Storable):
-            raise ValueError(f"{name} is not one of matrec's classes that can be saved")
+        if (cls := _find(name)) is None:
+            raise MatrecError(f"{self.path} holds a {name!r}, not one of matrec's classes. Upgrade matrec.")
         return cls
 
 
+def _find(name: str) -> type | None:
+    classes = (getattr(import_module(module), name) for known, module in _subclasses() if known == name)
+    return next((cls for cls in classes if issubclass(cls, Storable)), None)
+
+
 @cache
-def _homes() -> dict[str, str]:
-    """The module of each of matrec's subclasses, read from the source so that none has to be imported."""
+def _subclasses() -> list[tuple[str, str]]:
+    """The name and module of every class with a base, read from the source so that none is imported."""
     package = Path(__file__).parents[1]
-    return {
-        name.decode(): ".".join(("matrec", *file.relative_to(package).with_suffix("").parts))
-        for file in package.rglob("*.py")
-        for name in re.findall(rb"\nclass (\w+)\((?!NamedTuple|Protocol|nn\.Module)", file.read_bytes())
-    }
+    return [
+        (name.decode(), ".".join(("matrec", *file.relative_to(package).with_suffix("").parts)))
+        for file in sorted(package.rglob("*.py"))
+        for name in re.findall(rb"\nclass (\w+)\(", file.read_bytes())
+    ]

@@ -17,7 +17,7 @@ from matrec.core.images import as_images
 from matrec.core.settings import OnDevice, Seeded, settings, validate
 from matrec.deep.backbone import LEVELS, Backbone
 from matrec.deep.encoding import Encoding
-from matrec.deep.modules import LEM, Network, average_pooling, reduced
+from matrec.deep.modules import LEM, Embedding, Network, average_pooling, reduced
 from matrec.deep.processes import join_processes, rank_and_count
 from matrec.deep.settings import DeepTENSettings, DEPSettings, MuLTERSettings, Pretrained, TrainSettings
 from matrec.deep.training import Trainer, repeatable_convolutions, run_network
@@ -40,7 +40,7 @@ class NetworkClassifier(
     temperature_ : float
         Divides the scores before the softmax. It is 1 if no image was held out.
     held_out_ : dict
-        The `rows` that chose the epoch, with their `embeddings` and `probabilities` at that epoch.
+        The `rows` that chose the epoch, with their `embeddings` and calibrated `logits` at that epoch.
     """
 
     learns: ClassVar[bool] = True
@@ -97,6 +97,14 @@ class NetworkClassifier(
         weights, intercept = (self.weights_[f"classifier.{name}"].numpy() for name in ("weight", "bias"))
         scale = self._logit_scale() or 1
         return LinearClassifier(self.classes_, weights * scale, intercept, self.temperature_)
+
+    def onnx_graph(self) -> Any:
+        """`transform` in ONNX, from the middle `test_crop` of each image, already resized."""
+        from matrec.deep.graph import to_onnx
+
+        network = self.network(len(self.classes_), None)
+        network.load_state_dict(self.weights_)
+        return to_onnx(Embedding(network).eval(), round(self.size * self.test_crop))
 
     def network(self, classes: int, pretrained: Weights | None) -> Network:
         """The untrained torch module."""

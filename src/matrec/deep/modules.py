@@ -79,6 +79,17 @@ class Network(nn.Module):
                     module.train(adapts and batch > 1 and all(p.requires_grad for p in module.parameters()))
 
 
+class Embedding(nn.Module):
+    """A network without its last layer."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return self.network.embed(pixels)
+
+
 def average_pooling() -> nn.Module:
     """From (B, D, H, W) to (B, D)."""
     return nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten())

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from matrec.classify.calibration import fit_temperature, probabilities
+from matrec.classify.calibration import fit_temperature
 from matrec.core.checkpoint import Checkpoint
 from matrec.core.device import has_bf16
 from matrec.core.errors import MatrecError
@@ -142,8 +142,11 @@ class Trainer:
             temperature = fit_temperature(scores.numpy(), targets)
             per_class = 1 / torch.bincount(torch.from_numpy(targets), minlength=scores.shape[1]).clamp(min=1)
             loss = cross_entropy(scores / temperature, torch.from_numpy(targets), per_class).item()
-            seen = {"rows": held_out, "embeddings": embeddings.numpy()}
-            seen["probabilities"] = probabilities(scores.numpy(), temperature)
+            seen = {
+                "rows": held_out,
+                "embeddings": embeddings.numpy(),
+                "logits": scores.numpy() / temperature,
+            }
             accuracy = 100 * float(np.mean(scores.numpy().argmax(1) == targets))
             figures = figures | {"validation_loss": loss, "validation_accuracy": accuracy}
         for name, value in ({"epoch": epoch + 1} | figures).items():

@@ -21,6 +21,13 @@ def from_version_1(name: str, fields: State, fitted: State) -> str:
     fitted |= IMPLIED_FITTED.get(cls, {})
     if cls == "Model" and fields["classifier"] is None:
         fields["classifier"] = fields["extractor"].own_classifier()
+    if fields.get("stride") == "auto" and "S3C" in cls:
+        fields["stride"] = "square"
+    if cls == "NoveltyDetector":
+        del fields["seed"]
+        fields |= {"signs_": None} | fitted | {"limit_": -fitted["limit_"]}
+        fitted.clear()
+        return "NearestDistance"
     return cls
 
 

@@ -1,8 +1,11 @@
-"""Everything that is needed to label new photos, from the crop to the classifier."""
+"""Everything that is needed to label new photos, from the crop to the classifier.
+
+Nothing here imports torch or scikit-learn, so a model whose parts do without them starts quickly.
+"""
 
 import os
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from dataclasses import field
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -11,13 +14,12 @@ import numpy as np
 
 from matrec.core import storage
 from matrec.core.errors import MatrecError
-from matrec.core.images import LazyImages, as_items, tile_mean
-from matrec.core.parallel import worker_count
-from matrec.core.settings import settings
+from matrec.core.images import Image, as_items
+from matrec.core.settings import OnDevice, settings
 from matrec.data.crop import load_pieces
 from matrec.data.settings import CropSettings
 from matrec.model.migration import from_version_1
-from matrec.model.novelty import NoveltyDetector
+from matrec.model.reading import Batch, read_batches
 
 UNKNOWN = "unknown"
 
@@ -27,16 +29,27 @@ class Predictions(NamedTuple):
     probabilities: np.ndarray  # of the most likely class, also where the label is "unknown"
 
 
+class Details(NamedTuple):
+    labels: np.ndarray
+    probabilities: np.ndarray  # (photos, classes)
+    familiarity: np.ndarray
+    reasons: np.ndarray  # why a label is "unknown": "unfamiliar", or else "unsure"; "" for other labels
+
+
 @settings
 class Model(storage.Storable):
-    """A trained method. Its functions take a sequence of paths or of RGB uint8 arrays, of any sizes."""
+    """A trained method. Its functions take a sequence of paths, PIL images or RGB uint8 arrays."""
 
     method: str
     crop: dict[str, Any]  # the training run's crop settings
     white: int | None  # the 16-bit value that the training run took for white
-    extractor: Any
-    classifier: Any
-    novelty: NoveltyDetector
+    extractor: Any  # has `transform`
+    classifier: Any  # has `classes_` and `predict_proba`
+    novelty: Any  # has `score`, and a `limit_` below which a photo is unfamiliar
+    threshold: float | None = None  # applies where the caller gives none
+    least_side: int = 1  # a smaller piece of a photo is refused
+    seen: dict[str, np.ndarray] | None = None  # by which `score` knows the training photos
+    cautions: list[str] = field(default_factory=list)  # about the training photos
 
     def __post_init__(self) -> None:
         self.classifier = self.classifier or self.extractor.own_classifier()
@@ -47,11 +60,17 @@ class Model(storage.Storable):
 
     def transform(self, X: Any) -> np.ndarray:
         """Features of shape (photos, dimensions), of the photos cropped as in training."""
-        photos, crop = as_items(X), CropSettings(**self.crop)
-        count = max(crop.tiles, 1) ** 2
-        pieces_of = lru_cache(worker_count())(lambda photo: load_pieces(photos[photo], crop, self.white))
-        pieces = LazyImages(lambda i: pieces_of(i // count)[i % count], range(len(photos) * count))
-        return tile_mean(self.extractor.transform(pieces), count)
+        photos, features = as_items(X), []
+        for batch in self.batches(photos):
+            for number, problem in enumerate(batch.problems, sum(map(len, features))):
+                if problem:
+                    photo = photos[number]
+                    name = photo if isinstance(photo, str | os.PathLike) else f"photo {number}"
+                    raise (
+                        problem if hasattr(problem, "path") else MatrecError(f"Cannot use {name}: {problem}")
+                    )
+            features.append(batch.features)
+        return np.concatenate(features)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Calibrated probabilities of shape (photos, classes), in the order of `classes_`."""
@@ -64,25 +83,64 @@ class Model(storage.Storable):
     def label(self, X: Any, threshold: float | None = None) -> Predictions:
         """Labels with their probabilities.
 
-        With a `threshold`, a photo is "unknown" if its probability is lower, or if it is unlike
-        every training photo.
+        With a `threshold`, or else the model's own, a photo is "unknown" if its probability is lower,
+        or if it is unfamiliar.
         """
         return self.label_features(self.transform(X), threshold)
 
+    def familiarity(self, X: Any) -> np.ndarray:
+        """A number for each photo, higher for the classes that the model knows."""
+        return self.novelty.score(self.transform(X))
+
     def label_features(self, features: np.ndarray, threshold: float | None = None) -> Predictions:
         """`label`, from what `transform` gave."""
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise MatrecError(f"The threshold is {threshold}. Give a probability from 0 to 1.")
-        if threshold is not None and UNKNOWN in self.classes_:
-            raise MatrecError(f"A threshold marks photos as '{UNKNOWN}', so rename your class of that name.")
-        probabilities = self.classifier.predict_proba(features)
-        labels, best = self.classes_[probabilities.argmax(axis=1)], probabilities.max(axis=1)
+        details = self.explain(features, threshold)
+        return Predictions(details.labels, details.probabilities.max(axis=1))
+
+    def explain(self, features: np.ndarray, threshold: float | None = None) -> Details:
+        """The labels of what `transform` gave, with all that decides them."""
+        probabilities, familiarity = self.classifier.predict_proba(features), self.novelty.score(features)
+        labels, reasons = self.classes_[probabilities.argmax(axis=1)], np.full(len(features), "")
+        if (threshold := self.threshold_for(threshold)) is not None:
+            tests = [familiarity < self.novelty.limit_, probabilities.max(axis=1) < threshold]
+            reasons = np.select(tests, ["unfamiliar", "unsure"], "")
+            labels = np.where(reasons == "", labels, UNKNOWN)
+        return Details(labels, probabilities, familiarity, reasons)
+
+    def threshold_for(self, given: float | None) -> float | None:
+        """The threshold that applies, checked."""
+        threshold = self.threshold if given is None else given
         if threshold is not None:
-            labels = np.where((best < threshold) | self.novelty.is_novel(features), UNKNOWN, labels)
-        return Predictions(labels, best)
+            check_threshold(threshold, self.classes_)
+        return threshold
+
+    def batches(self, photos: Iterable[Any]) -> Iterator[Batch]:
+        """The features of any number of photos, in flat memory. A bad photo gets a problem in their place."""
+        return read_batches(photos, self._pieces, self.extractor)
+
+    def read(self, photo: Any) -> Image:
+        """A whole photo, with 16-bit values scaled as in training."""
+        return load_pieces(photo, CropSettings(max_side=0, bit_depth=self.crop["bit_depth"]), self.white)[0]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         storage.save(self, Path(path))
+
+    def _pieces(self, photo: Any) -> list[Image]:
+        pieces = load_pieces(photo, CropSettings(**self.crop), self.white)
+        height, width = pieces[0].shape[:2]
+        if min(height, width) < self.least_side:
+            raise MatrecError(
+                f"it is too small: {width} x {height} pixels after cropping, where {self.least_side} a side "
+                "are needed"
+            )
+        return pieces
+
+
+def check_threshold(threshold: float, classes: np.ndarray) -> None:
+    if not 0 <= threshold <= 1:
+        raise MatrecError(f"The threshold is {threshold}. Give a probability from 0 to 1.")
+    if UNKNOWN in classes:
+        raise MatrecError(f"A threshold marks photos as '{UNKNOWN}', so rename your class of that name.")
 
 
 def load_model(path: str | os.PathLike[str], device: str = "auto", trust: Iterable[type | str] = ()) -> Model:
@@ -91,11 +149,26 @@ def load_model(path: str | os.PathLike[str], device: str = "auto", trust: Iterab
     No code that the file names is run. If its method is a class of your own, name that in `trust`, as
     the class or as "module:Class".
     """
-    trusted = [resolve_name(cls) if isinstance(cls, str) else cls for cls in trust]
+    OnDevice(device=device).check()
+    trusted = [_own_class(each) for each in ([trust] if isinstance(trust, str | type) else trust)]
     model = storage.load(Path(path), trusted, from_version_1)
     if not isinstance(model, Model):
         raise MatrecError(f"{path} is no model. Make one with `matrec train`.")
-    for estimator in (model.extractor, model.classifier):
-        if hasattr(estimator, "device"):
-            estimator.set_params(device=device)
+    _set_device(model, device)
     return model
+
+
+def _own_class(name: type | str) -> type:
+    try:
+        return resolve_name(name) if isinstance(name, str) else name
+    except (ImportError, AttributeError, ValueError) as error:
+        raise MatrecError(f"Cannot import {name} ({error}). Put its module on PYTHONPATH.") from None
+
+
+def _set_device(part: Any, device: str) -> None:
+    if isinstance(part, storage.Storable):
+        if "device" in vars(part):
+            vars(part)["device"] = device
+        part = list(vars(part).values())
+    for each in part if isinstance(part, list | tuple) else ():
+        _set_device(each, device)
