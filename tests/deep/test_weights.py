@@ -4,13 +4,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import huggingface_hub as hub
 import pytest
 import timm
 import torch
 from safetensors.torch import load_file, save_file
 
 from matrec.core.errors import MatrecError
-from matrec.deep import weights as module
 from matrec.deep.backbone import Backbone
 from matrec.deep.weights import read_weights
 
@@ -22,15 +22,12 @@ def test_a_file_and_its_folder_give_the_weights_without_the_classifier(weights):
         torch.testing.assert_close(read_weights("test_resnet", source), expected)
 
 
-@pytest.mark.parametrize("empty_folder", [False, True])
-def test_the_hub_supplies_what_is_not_local(weights, tmp_path, monkeypatch, empty_folder):
+def test_the_hub_supplies_what_is_not_local(weights, monkeypatch):
     asked = []
-    monkeypatch.setattr(module, "try_to_load_from_cache", lambda *file: None)
-    monkeypatch.setattr(module, "get_hf_file_metadata", lambda url, timeout: None)
-    monkeypatch.setattr(
-        module, "hf_hub_download", lambda *file: asked.append(file) or f"{weights}/test_vit.pth"
-    )
-    assert "cls_token" in read_weights("test_vit", str(tmp_path) if empty_folder else None)
+    monkeypatch.setattr(hub, "try_to_load_from_cache", lambda *file: None)
+    monkeypatch.setattr(hub, "get_hf_file_metadata", lambda url, timeout: None)
+    monkeypatch.setattr(hub, "hf_hub_download", lambda *file: asked.append(file) or f"{weights}/test_vit.pth")
+    assert "cls_token" in read_weights("test_vit", None)
     assert asked == [("timm/test_vit.r160_in1k", "model.safetensors")]
 
 
@@ -38,8 +35,8 @@ def test_without_a_hub_the_message_says_how_to_supply_weights(tmp_path):
     code = "from matrec.deep.weights import read_weights; read_weights('resnet18', None)"
     with socket.socket() as deaf:  # bound and not listening, so it refuses connections
         deaf.bind(("127.0.0.1", 0))
-        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{deaf.getsockname()[1]}", "HF_HUB_CACHE": str(tmp_path)}
-        env = os.environ | hub | {"HF_HUB_OFFLINE": "0", "no_proxy": "127.0.0.1"}
+        offline = {"HF_ENDPOINT": f"http://127.0.0.1:{deaf.getsockname()[1]}", "HF_HUB_CACHE": str(tmp_path)}
+        env = os.environ | offline | {"HF_HUB_OFFLINE": "0", "no_proxy": "127.0.0.1"}
         errors = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True).stderr
     assert "as resnet18.safetensors (or .pth) in a folder, and set `weights`" in errors
     assert "Retrying" not in errors

@@ -2,7 +2,8 @@
 
 import inspect
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from contextlib import nullcontext
+from typing import Any, Self
 
 import timm
 import torch
@@ -10,14 +11,11 @@ from torch import Tensor, nn
 
 from matrec.core.device import has_bf16
 from matrec.core.errors import MatrecError, listing
+from matrec.deep.linear import use_onednn
+from matrec.deep.pooling import Level
 from matrec.deep.weights import Weights, registered
 
 LEVELS = 4
-
-
-class Level(NamedTuple):
-    map: Tensor  # (B, D, H, W)
-    token: Tensor | None  # (B, D), a ViT's class token
 
 
 class Backbone(nn.Module):
@@ -54,29 +52,29 @@ class Backbone(nn.Module):
         mean, std = torch.tensor(config.mean), torch.tensor(config.std)
         self.register_buffer("scale", 1 / (255 * std), persistent=False)
         self.register_buffer("shift", -mean / std, persistent=False)
-        if self.fixed_size:
-            self._check_size()
+        self.float16 = False
+        self.shapes = self._shapes()
 
     def forward(self, pixels: Tensor, levels: Sequence[int] | None = None) -> list[Level]:
         """The levels, lowest first, of uint8 `pixels` of shape (B, H, W, 3)."""
         width = pixels.shape[2]  # whole rows vectorise, where runs of three channels do not
         rows = torch.addcmul(self.shift.repeat(width), pixels.flatten(2).float(), self.scale.repeat(width))
         x = rows.view(pixels.shape).permute(0, 3, 1, 2).to(next(self.model.parameters()).dtype)
-        outputs = self.model.forward_intermediates(
-            x,
-            indices=[level - LEVELS - 1 for level in levels or self.levels],
-            stop_early=True,
-            intermediates_only=True,
-            **self.options,
-        )
+        with torch.autocast(x.device.type, dtype=torch.float16) if self.float16 else nullcontext():
+            outputs = self.model.forward_intermediates(
+                x,
+                indices=[level - LEVELS - 1 for level in levels or self.levels],
+                stop_early=True,
+                intermediates_only=True,
+                **self.options,
+            )
         return [
             Level(out[0], out[1][:, 0]) if isinstance(out, tuple) else Level(out, None) for out in outputs
         ]
 
     def channels(self) -> list[int]:
         """The depth of each level's map."""
-        with torch.no_grad():
-            return [level.map.shape[1] for level in self._probe(self.levels)]
+        return [depth for depth, _ in self.shapes]
 
     def train_above(self, frozen_level: int) -> None:
         """Leave trainable only the parameters that lie between `frozen_level` and the highest level."""
@@ -86,15 +84,26 @@ class Backbone(nn.Module):
         for parameter in self.parameters():
             parameter.requires_grad_(parameter in trainable)
 
-    def for_inference(self, device: torch.device) -> Self:
-        """Fix the weights, in the layout and precision that `device` runs fastest."""
+    def for_inference(self, device: torch.device, half: bool = True) -> Self:
+        """Fix the weights, in the layout that `device` runs fastest.
+
+        `half` is bfloat16 where the hardware has it. An older CUDA card multiplies in float16, whose range
+        is too narrow for the sums and norms; anything else stays in float32.
+        """
         self.eval().requires_grad_(False).to(device).to(memory_format=torch.channels_last)
-        self.model.to(torch.bfloat16 if has_bf16(device) else torch.float32)
+        if half and has_bf16(device):
+            self.model.to(torch.bfloat16)
+        elif device.type == "cpu":
+            use_onednn(self.model)
+        else:
+            self.float16 = half and device.type == "cuda"
         return self
 
-    def _check_size(self) -> None:
+    def _shapes(self) -> list[tuple[int, bool]]:
+        """Each level's depth, and whether it has a class token."""
         try:
-            self.channels()
+            with torch.no_grad():
+                return [(x.shape[1], token is not None) for x, token in self._probe(self.levels)]
         except (AssertionError, RuntimeError) as error:
             raise MatrecError(
                 f"{self.name} cannot take inputs of {self.size} pixels. Choose another size. {error}"
@@ -110,8 +119,7 @@ class Backbone(nn.Module):
                 )
 
     def _probe(self, levels: Sequence[int]) -> list[Level]:
-        side = self.size if self.fixed_size else 64
-        return self.eval()(torch.zeros(1, side, side, 3, dtype=torch.uint8), levels)
+        return self.eval()(torch.zeros(1, self.size, self.size, 3, dtype=torch.uint8), levels)
 
     def _parameters_behind(self, level: int) -> set[nn.Parameter]:
         parameters = list(self.requires_grad_().parameters())

@@ -1,59 +1,72 @@
-"""What the extractors on one fixed backbone share."""
+"""What the extractors on one fixed backbone share. Torch is imported only if it has to run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-import torch
+import numpy as np
 
-from matrec.core.device import resolve_device
-from matrec.core.estimator import Extractor
+from matrec.core.device import has_bf16, resolve_device, wants_cuda
+from matrec.core.estimator import Extractor, Features
 from matrec.core.images import Image, Images
+from matrec.core.progress import progress
+from matrec.core.runtime import current
 from matrec.core.settings import OnDevice, settings
-from matrec.deep.backbone import Backbone, Level
-from matrec.deep.loading import resize
 from matrec.deep.settings import Pretrained
 from matrec.deep.weights import read_weights
+
+if TYPE_CHECKING:
+    pass
 
 BYTES_PER_PIXEL = 400  # about the peak of a base-size backbone's activations
 
 
 @settings
 class BackboneExtractor(Pretrained, OnDevice, Extractor):
-    """Runs `backbone` at each of `sizes`. Once fitted it holds the weights, and needs no file or hub."""
+    """Runs `backbone` at each of `sizes`. Once fitted it holds its weights and keeps its precision."""
 
     backbone: str
     sizes: tuple[int, ...]
 
     def block_bytes(self) -> int:
-        return self.block_size * max(self.sizes) ** 2 * BYTES_PER_PIXEL
+        return max(self.sizes) ** 2 * BYTES_PER_PIXEL
 
     def _wanted_levels(self) -> Sequence[int]:
+        raise NotImplementedError
+
+    def _wanted_precision(self) -> str:
+        device = resolve_device(self.device)
+        return "half" if has_bf16(device) or device.type == "cuda" else "float32"
+
+    def _batches(self, images: Images) -> Iterator[Features]:
+        """The features of `images`, a batch at a time."""
         raise NotImplementedError
 
     def _fit(self, images: Images) -> None:
         self._read()
 
     def _read(self) -> None:
-        self.weights_, self.backbone_ = read_weights(self.backbone, self.weights), self.backbone
+        self.weights_ = read_weights(self.backbone, self.weights)
+        self.precision_, self.backbone_ = self._wanted_precision(), self.backbone
 
     def _prepare(self) -> None:
-        if hasattr(self, "_backbones"):
-            return
         if getattr(self, "backbone_", None) != self.backbone:
             self._read()
-        self._device = resolve_device(self.device)
-        backbones: list[Backbone] = []
-        for size in self.sizes:
-            if backbones and not backbones[0].fixed_size:
-                backbones.append(backbones[0])
-            else:
-                backbone = Backbone(self.backbone, self._wanted_levels(), size, self.weights_)
-                backbones.append(backbone.for_inference(self._device))
-        self._backbones = backbones
+        if not hasattr(self, "_runner"):
+            from matrec.deep.runner import Runner, backbones_by_size
 
-    def _views(self, images: list[Image], flip: bool = False) -> list[list[Level]]:
-        """The levels at each size, and with `flip` those of the mirror images too."""
-        views = []
-        for size, backbone in zip(self.sizes, self._backbones, strict=True):
-            pixels = torch.stack([resize(image, size) for image in images]).to(self._device)
-            views += [backbone(view) for view in ([pixels, pixels.flip(2)] if flip else [pixels])]
-        return views
+            backbones = backbones_by_size(self.backbone, self._wanted_levels(), self.sizes, self.weights_)
+            self._runner: Runner = Runner(backbones, self.sizes, self.device, self.precision_ == "half")
+
+    def _on_gpu(self) -> bool:
+        return self.device == "mps" or wants_cuda(self.device)
+
+    def _encode(self, images: list[Image]) -> Features:
+        return np.vstack(list(self._batches(images)))
+
+    def _encoded_blocks(self, images: Images) -> Iterator[Features]:
+        if current().cluster or not self._on_gpu():
+            return super()._encoded_blocks(images)
+        self._prepare()
+        return progress(
+            self._batches(images), f"{type(self).__name__} features", -(-len(images) // self._runner.batch)
+        )

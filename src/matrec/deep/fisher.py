@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -14,10 +14,11 @@ from torch.nn.functional import normalize
 
 from matrec.core.errors import MatrecError
 from matrec.core.estimator import Features
-from matrec.core.images import Image, Images
+from matrec.core.images import Images, select
 from matrec.core.parallel import parallel_map, single_threaded
 from matrec.core.settings import Seeded, settings
 from matrec.deep.extractor import BackboneExtractor
+from matrec.deep.runner import Views
 from matrec.deep.settings import FisherSettings
 
 SAMPLED_IMAGES = 400  # at most this many give the descriptors that the mixture is fitted to
@@ -83,20 +84,26 @@ class FisherCNN(FisherSettings, Seeded, BackboneExtractor):
         """Random descriptors (samples, D), equally many from each of some images."""
         chosen = np.random.default_rng(self.seed).permutation(len(images))[:SAMPLED_IMAGES]
         each = math.ceil(self.samples / len(chosen))
+        step = len(chosen) if self._on_gpu() else self.block_size  # one thread drives a GPU
 
         def sample(start: int) -> np.ndarray:
-            x = self._descriptors([images[index] for index in chosen[start : start + self.block_size]])
+            batches = self._runner.encode(select(images, chosen[start : start + step]), _descriptors)
             rng = np.random.default_rng([self.seed, start + 1])
-            return np.vstack([rng.permutation(rows)[:each] for rows in x.cpu().numpy()])
+            return np.vstack([rng.permutation(rows)[:each] for batch in batches for rows in batch])
 
-        starts = range(0, len(chosen), self.block_size)
+        starts = range(0, len(chosen), step)
         blocks = parallel_map(sample, starts, "FV-CNN descriptors", self.block_bytes(), self.device)
         return np.vstack(list(blocks))[: self.samples].astype(np.float64)
 
-    def _descriptors(self, images: list[Image]) -> Tensor:
-        """The local features of all sizes, (B, N, D)."""
-        return torch.cat([level.map.flatten(2).mT for [level] in self._views(images)], dim=1).float()
+    def _batches(self, images: Images) -> Iterator[Features]:
+        centre, axes, *mixture = (
+            t.to(self._runner.device) for t in (self.centre_, self.axes_, *self.mixture_)
+        )
+        return self._runner.encode(
+            images, lambda views: fisher_vectors((_descriptors(views) - centre) @ axes, *mixture)
+        )
 
-    def _encode(self, images: list[Image]) -> Features:
-        centre, axes, *mixture = (t.to(self._device) for t in (self.centre_, self.axes_, *self.mixture_))
-        return fisher_vectors((self._descriptors(images) - centre) @ axes, *mixture).cpu().numpy()
+
+def _descriptors(views: Views) -> Tensor:
+    """The local features of all sizes, (B, N, D)."""
+    return torch.cat([level.map.flatten(2).mT for [level] in views], dim=1)

@@ -1,6 +1,7 @@
 """From images of any size to batches of square uint8 pixels on a device."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import torch
@@ -10,6 +11,8 @@ from torch.nn.functional import interpolate
 from matrec.core.images import Image
 from matrec.core.parallel import parallel_map
 from matrec.deep.settings import TrainSettings
+
+BATCHES_PER_THREAD = 5  # in memory: the views, their stack, its pinned copy, and two that wait
 
 
 def resize(image: Image, side: int) -> Tensor:
@@ -40,17 +43,24 @@ def load_batches(
 ) -> Iterator[Tensor]:
     """For each batch of indices, the stacked views (B, H, W, 3) on `device`.
 
-    For a GPU, threads prepare a few batches ahead in pinned memory. A CPU has no idle core to do that on,
-    so its threads share the images of the one batch that is due.
+    For a GPU, threads prepare batches ahead in pinned memory, as far as the budget allows. A CPU has no idle
+    core to do that on, so its threads share the images of the one batch that is due.
     """
 
     def load(indices: np.ndarray) -> Tensor:
         return torch.stack(list(parallel_map(view, indices.tolist())))
 
-    if device.type != "cuda":
+    if device.type != "cuda" or not len(batches):
         return (load(indices).to(device) for indices in batches)
-    pinned = parallel_map(lambda indices: load(indices).pin_memory(), batches)
-    return (pixels.to(device, non_blocking=True) for pixels in pinned)
+    card = torch.cuda.current_device() if device.index is None else device.index
+
+    def pin(indices: np.ndarray) -> Tensor:
+        with torch.cuda.device(card):  # a new thread would open a context on card 0
+            return load(indices).pin_memory()
+
+    first = pin(batches[0])
+    rest = parallel_map(pin, batches[1:], item_bytes=BATCHES_PER_THREAD * first.nbytes)
+    return (pixels.to(device, non_blocking=True) for pixels in chain([first], rest))
 
 
 def _window(image: Image, share: float, down: float, across: float) -> Image:

@@ -6,12 +6,16 @@ from annotated_types import Ge, Interval, MinLen
 
 from matrec.core.errors import MatrecError
 from matrec.core.methods import declare
-from matrec.core.settings import Count, Fraction, Natural, NonNegative, Positive, section, settings
+from matrec.core.settings import Count, Fraction, Natural, NonNegative, Positive, parse, section, settings
 
 Level = Annotated[int, Interval(ge=1, le=4)]
 Levels = Annotated[tuple[Level, ...], MinLen(1)]
 Side = Annotated[int, Ge(32)]
-Statistics = Annotated[tuple[Literal["mean", "std", "token"], ...], MinLen(1)]
+Statistics = Annotated[tuple[Literal["mean", "std", "token", "extremes"], ...], MinLen(1)]
+Precision = Literal["auto", "int8", "half", "float32"]
+OwnPooling = dict[str, dict[Literal["sizes", "levels"], tuple[int, ...]]]
+
+DEFAULT_BACKBONE = "convnext_tiny.fb_in22k"
 
 
 @settings
@@ -93,17 +97,25 @@ declare("fv-cnn", "deep", "deep.fisher:FisherCNN", *_DEEP, "fv-cnn")
 class PoolingSettings:
     sizes: Annotated[tuple[Side, ...], MinLen(1)] = (224,)  # statistics are averaged over these input sizes
     levels: Levels = (3, 4)  # each is pooled on its own
-    statistics: Statistics = ("mean", "token")  # of each channel; token is a ViT's class token
+    statistics: Statistics = ("mean", "token", "extremes")  # of each channel, or std; token is a ViT's
     flip: bool = False  # also average with the mirror image
+    precision: Precision = "auto"  # or int8, half, float32; auto is int8 for the default backbone on a CPU
 
     def check(self) -> None:
         if set(self.statistics) == {"token"}:
-            raise MatrecError("statistics needs mean or std, because a CNN has no class token.")
+            raise MatrecError("statistics needs mean, std or extremes, because a CNN has no class token.")
 
 
 @section("frozen")
 class FrozenSettings:
-    backbones: Annotated[tuple[str, ...], MinLen(1)] = ("convnext_tiny.fb_in22k",)  # timm models
+    backbones: Annotated[tuple[str, ...], MinLen(1)] = (DEFAULT_BACKBONE,)  # timm models
+    own: OwnPooling | None = None  # a backbone's own sizes or levels, as {resnet18: {sizes: [320]}}
+
+    def check(self) -> None:
+        for name, pooling in (self.own or {}).items():
+            if name not in self.backbones:
+                raise MatrecError(f"own names {name!r}, which is not among the backbones. Add or remove it.")
+            parse(PoolingSettings, dict(pooling.items()), f"own.{name}.")
 
 
 declare(

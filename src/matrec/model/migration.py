@@ -6,8 +6,12 @@ from typing import Any
 from matrec.core.storage import State
 
 # What version 1 implied, for fields and fitted attributes that came later.
-IMPLIED_FIELDS: dict[str, State] = {}
-IMPLIED_FITTED: dict[str, State] = {}
+IMPLIED_FIELDS: dict[str, State] = {
+    name: {"precision": "half"} for name in ("FrozenFeatures", "BackboneFeatures")
+}
+IMPLIED_FITTED: dict[str, State] = {
+    name: {"precision_": "half"} for name in ("BackboneFeatures", "FisherCNN")
+}
 
 
 def from_version_1(name: str, fields: State, fitted: State) -> str:

@@ -1,0 +1,97 @@
+"""Frozen features of a ConvNeXt in int8. Opening and running them imports neither torch nor scikit-learn."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from matrec.core.errors import MatrecError
+from matrec.core.images import Image, as_images
+from matrec.core.parallel import parallel_map
+from matrec.core.settings import settings
+from matrec.core.storage import Storable
+from matrec.deep.int8.resize import resize
+from matrec.deep.int8.rounding import Stages, float_weights, round_network
+from matrec.deep.pooling import Level, extreme_columns, pool, views_of
+from matrec.deep.weights import read_arrays
+
+if TYPE_CHECKING:
+    import onnx
+
+    from matrec.deep.backbone import Backbone
+
+ARCHITECTURES = ("convnext_tiny", "convnext_small")
+CHANNELS = (96, 192, 384, 768)  # of their levels
+
+
+def has_kernels(backbone: str) -> bool:
+    return backbone.partition(".")[0] in ARCHITECTURES
+
+
+def rounded_stages(backbone: str, source: str | None) -> Stages:
+    if not has_kernels(backbone):
+        raise MatrecError(
+            f"precision=int8 is for {' and '.join(ARCHITECTURES)}, not for {backbone}. Use precision=auto."
+        )
+    return round_network(read_arrays(backbone, source))
+
+
+@settings
+class Int8Features(Storable):
+    """A fitted `BackboneFeatures` in int8. It runs on the CPU, one photo to a thread."""
+
+    backbone: str
+    stages: Stages
+    sizes: tuple[int, ...]
+    levels: tuple[int, ...]
+    statistics: tuple[str, ...]
+    flip: bool
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Features of shape (images, dimensions)."""
+        images = as_images(X)
+        rows = parallel_map(lambda index: self.encode(images[index]), range(len(images)), "Frozen features")
+        return np.vstack(list(rows))
+
+    def encode(self, image: Image) -> np.ndarray:
+        """One image's features, of shape (1, dimensions)."""
+        squares = [resize(image, size) for size in self.sizes]
+        views = [
+            view for square in squares for view in ([square, square[:, ::-1]] if self.flip else [square])
+        ]
+        maps = [self.dense(view, self.levels) for view in views]
+        return pool([[Level(x.transpose(2, 0, 1)[None]) for x in each] for each in maps], self.statistics)
+
+    def dense(self, image: Image, levels: Sequence[int] = (1, 2, 3, 4)) -> list[np.ndarray]:
+        """The maps (h, w, D) of `levels`, lowest first, at the image's own size."""
+        x: np.ndarray = image
+        maps = []
+        for level, stage in enumerate(self.stages[: max(levels)], 1):
+            for layer in stage:
+                x = layer(x)
+            if level in levels:
+                maps.append(x)
+        return maps
+
+    def views(self) -> dict[str, np.ndarray]:
+        depths = [self.stages[level - 1][-1].affine.shape[1] for level in sorted(set(self.levels))]
+        return views_of(
+            extreme_columns([Level(np.zeros((1, depth, 1, 1))) for depth in depths], self.statistics)
+        )
+
+    def backbone_module(self, levels: Sequence[int]) -> "Backbone":
+        """The network in torch, with these rounded weights and float32 activations."""
+        import torch
+
+        from matrec.deep.backbone import Backbone
+
+        weights = {key: torch.from_numpy(array) for key, array in float_weights(self.stages).items()}
+        unused = {"head.norm.weight": torch.ones(CHANNELS[-1]), "head.norm.bias": torch.zeros(CHANNELS[-1])}
+        return Backbone(self.backbone, levels, min(self.sizes), weights | unused).eval()
+
+    def onnx_graph(self) -> "onnx.ModelProto":
+        """As `BackboneFeatures.onnx_graph`. Activations stay floats: rounding would only add noise."""
+        from matrec.deep.graph import features_graph
+
+        backbones = dict.fromkeys(self.sizes, self.backbone_module(self.levels))
+        return features_graph(backbones, self.sizes, self.statistics, self.flip)

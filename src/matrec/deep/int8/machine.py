@@ -1,0 +1,104 @@
+"""The kernels as machine code for this processor: compiled once, cached, and called without the GIL."""
+
+import ctypes
+import hashlib
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import llvmlite.binding as llvm
+import numpy as np
+
+from matrec.core.files import atomic, cache_folder
+
+# The instruction sets that the kernels can use, best first. Any other processor gets portable code.
+INSTRUCTION_SETS = (
+    frozenset({"avx2", "fma", "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni"}),
+    frozenset({"avx2", "fma", "avxvnni"}),
+    frozenset({"avx2", "fma", "avx512f", "avx512bw", "avx512dq", "avx512vl"}),
+    frozenset({"avx2", "fma"}),
+    frozenset[str](),
+)
+
+_lock = threading.Lock()
+
+
+def run(kernel: str, *arguments: np.ndarray | int) -> None:
+    """Call a function of `kernels.py`. Nothing checks the arrays' sizes."""
+    with _lock:
+        function = _function(instruction_sets()[0], kernel, len(arguments))
+    function(*[each.ctypes.data if isinstance(each, np.ndarray) else each for each in arguments])
+
+
+@cache
+def instruction_sets() -> list[frozenset[str]]:
+    """Those that this processor has. As in torch, ATEN_CPU_CAPABILITY=avx2 lets it act as an old one."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    present = {name for name, has in llvm.get_host_cpu_features().items() if has}
+    if os.environ.get("ATEN_CPU_CAPABILITY") == "avx2":
+        present &= {"avx2", "fma"}
+    return [features for features in INSTRUCTION_SETS if features <= present]
+
+
+@cache
+def _function(features: frozenset[str], kernel: str, arguments: int) -> Callable[..., None]:
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * arguments)(
+        _engine(features).get_function_address(kernel)
+    )
+
+
+@cache
+def _engine(features: frozenset[str]) -> Any:
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target(features))
+    engine.add_object_file(llvm.ObjectFileRef.from_data(_machine_code(features)))
+    engine.finalize_object()
+    return engine
+
+
+def _target(features: frozenset[str]) -> Any:
+    flags = ",".join(f"+{name}" for name in sorted(features))
+    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+        features=flags, opt=3, jit=True
+    )
+
+
+def _machine_code(features: frozenset[str]) -> bytes:
+    """A cached file starts with the hash of the rest, so that a damaged one is never run."""
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    key = repr((sorted(features), llvm.get_process_triple(), llvmlite.__version__, sources))
+    name = f"kernels/{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+    with suppress(OSError):
+        kept = (cache_folder() / name).read_bytes()
+        if hashlib.sha256(kept[32:]).digest() == kept[:32]:
+            return kept[32:]
+    compiled = _compile(features)
+    with suppress(OSError), atomic(cache_folder() / name) as draft:  # a read-only home only costs time
+        draft.write_bytes(hashlib.sha256(compiled).digest() + compiled)
+    return compiled
+
+
+def _compile(features: frozenset[str]) -> bytes:
+    from llvmlite import ir
+
+    from matrec.deep.int8.kernels import KERNELS
+    from matrec.deep.int8.language import define
+
+    written, target = ir.Module(), _target(features)
+    written.triple, written.data_layout = target.triple, str(target.target_data)
+    for kernel in KERNELS:
+        define(kernel, written, features)
+    module = llvm.parse_assembly(str(written))
+    module.verify()
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_loop_rotate_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(module, llvm.create_pass_builder(target, llvm.create_pipeline_tuning_options()))
+    return target.emit_object(module)

@@ -1,0 +1,148 @@
+"""From timm's ConvNeXt weights to 8-bit layers, and back. No photo is involved."""
+
+from collections.abc import Iterator, Mapping
+from itertools import count, takewhile
+
+import numpy as np
+
+from matrec.deep.int8.layers import Block, Downsample, Matrices, Stem, convolve
+from matrec.deep.int8.layout import CHUNK, PANEL, PATCH, WINDOW
+from matrec.deep.int8.resize import resize
+
+Arrays = Mapping[str, np.ndarray]
+Stages = list[list[Stem | Downsample | Block]]
+
+MEAN, STD = 255 * np.array([0.485, 0.456, 0.406]), 255 * np.array([0.229, 0.224, 0.225])  # ImageNet's
+
+
+def round_network(weights: Arrays) -> Stages:
+    """The layers of each stage. Synthetic textures pass through them, to show each its inputs' ranges."""
+    layer: Stem | Downsample | Block = _stem(weights)
+    stages: Stages = [[layer], [], [], []]
+    maps = [layer(texture) for texture in _textures()]
+    for number, stage in enumerate(stages):
+        blocks = (f"stages.{number}.blocks.{index}." for index in count())
+        names = [f"stages.{number}.downsample."] if number else []
+        for name in [*names, *takewhile(lambda block: f"{block}gamma" in weights, blocks)]:
+            own = {key.removeprefix(name): array for key, array in weights.items() if key.startswith(name)}
+            layer = (_block if "gamma" in own else _downsample)(own, maps)
+            stage.append(layer)
+            maps = [layer(x) for x in maps]
+    return stages
+
+
+def float_weights(stages: Stages) -> dict[str, np.ndarray]:
+    """The weights with which timm's network computes what `stages` do, without rounding its activations."""
+    weights = {}
+    for number, stage in enumerate(stages):
+        for index, layer in enumerate(stage):
+            name = f"stages.{number}.blocks.{index - 1}" if index else f"stages.{number}.downsample"
+            for key, array in _unrounded(layer):
+                weights[f"{name if number or index else 'stem'}.{key}"] = np.array(
+                    array, np.float32, order="C"
+                )
+    return weights
+
+
+def round_matrices(weights: np.ndarray, biases: np.ndarray) -> Matrices:
+    """Round (count, outputs, inputs) as finely as a processor without 8-bit dot products allows.
+
+    It sums the products of inputs 0, 1, 4, 5, or 2, 3, 6, 7, of every eight in 16 bits. Inputs reach 255,
+    so such weights of one sign may sum to 128: 126 before they are rounded.
+    """
+    codes, steps = np.empty(weights.shape, np.int8), np.empty(weights.shape[:2], np.float32)
+    for matrix, own_codes, own_steps in zip(weights, codes, steps, strict=True):
+        eights = np.ascontiguousarray(matrix.T, np.float32).reshape(-1, 2, 2, 2, len(matrix))
+        twice = np.abs(eights).sum((1, 3)) + np.abs(eights.sum((1, 3)))  # the larger sign's sum
+        own_steps[:] = twice.max((0, 1)).clip(1e-20) / (2 * 126)
+        own_codes[:] = np.rint(matrix / own_steps[:, None])
+    return Matrices(codes=codes, steps=steps, biases=biases.astype(np.float32))
+
+
+def _stem(weights: Arrays) -> Stem:
+    """The kernel takes pixels less 128. A second matrix holds what rounding the first left over."""
+    filters = weights["stem.0.weight"].transpose(0, 2, 3, 1) / STD
+    biases = weights["stem.0.bias"] + (filters * (128 - MEAN)).sum((1, 2, 3))
+    rows = np.pad(filters.reshape(-1, PATCH, 3 * PATCH), ((0, 0), (0, 0), (0, PANEL - 3 * PATCH)))
+    matrix = rows.reshape(1, len(rows), -1)
+    both = np.vstack([matrix, matrix - round_matrices(matrix, biases).weights()])
+    affine = np.stack([weights["stem.1.weight"], weights["stem.1.bias"]])
+    return Stem(matrices=round_matrices(both, _on_the_first(biases, 2)), affine=affine)
+
+
+def _downsample(weights: Arrays, maps: list[np.ndarray]) -> Downsample:
+    corners = weights["1.weight"].transpose(2, 3, 0, 1).reshape(4, *weights["1.weight"].shape[:2])
+    affine, corners, shifts = _balance(maps, weights["0.weight"], weights["0.bias"], corners)
+    return Downsample(
+        affine=affine, matrices=round_matrices(corners, shifts + _on_the_first(weights["1.bias"], 4))
+    )
+
+
+def _block(weights: Arrays, maps: list[np.ndarray]) -> Block:
+    gamma = weights["gamma"]
+    taps = np.column_stack([weights["conv_dw.weight"].reshape(len(gamma), -1), weights["conv_dw.bias"]])
+    filters = np.ascontiguousarray(taps.reshape(-1, PANEL, WINDOW**2 + 1).swapaxes(1, 2))
+    first = weights["mlp.fc1.weight"].reshape(-1, CHUNK, len(gamma))
+    inputs = [convolve(x, filters) for x in maps]
+    affine, first, shifts = _balance(inputs, weights["norm.weight"], weights["norm.bias"], first)
+    second = weights["mlp.fc2.weight"].reshape(len(gamma), -1, CHUNK).swapaxes(0, 1)
+    rounded = round_matrices(second, _on_the_first(gamma * weights["mlp.fc2.bias"], len(second)))
+    rounded.steps *= gamma
+    first_biases = shifts + weights["mlp.fc1.bias"].reshape(-1, CHUNK)
+    return Block(filters=filters, affine=affine, first=round_matrices(first, first_biases), second=rounded)
+
+
+def _balance(
+    maps: list[np.ndarray], factors: np.ndarray, terms: np.ndarray, matrices: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Another affine map for a layer norm, with the matrices and added biases that keep the result.
+
+    It centres each channel, and shares its range evenly between activations and weights, as SmoothQuant
+    does (Xiao et al., 2023). Otherwise a few loud channels would set the step for all.
+    """
+    rows = np.vstack([x.reshape(-1, x.shape[2]) for x in maps])
+    rows = (rows - rows.mean(1, keepdims=True)) / np.sqrt(rows.var(1, keepdims=True) + 1e-6)
+    centres, reach = rows.mean(0), np.abs(factors) * np.sqrt(np.square(matrices).mean((0, 1)))
+    scales = np.sqrt((reach + 1e-12) / (rows.std(0) + 1e-2))
+    shifts = np.einsum("moi,i->mo", matrices, terms + factors * centres)
+    return np.stack([scales, -centres * scales]), matrices * (factors / scales), shifts
+
+
+def _on_the_first(biases: np.ndarray, matrices: int) -> np.ndarray:
+    """The biases of matrices whose products are summed."""
+    return np.pad(biases[None], ((0, matrices - 1), (0, 0)))
+
+
+def _textures(side: int = 160) -> Iterator[np.ndarray]:
+    """Blocks of all sizes, mostly in brightness, from faint and smooth to harsh."""
+    rng = np.random.default_rng(0)
+    for contrast, roughness in ((10, 0.7), (30, 0.7), (12, 1.0), (25, 0.9)):
+        total = np.full((2 * side, 2 * side, 3), rng.uniform(90, 170), np.float32)
+        for octave, cells in enumerate((2, 3, 7, 13, 29, 59, 113)):
+            blocks = rng.laplace(size=(cells, cells, 1)) + rng.laplace(0, 0.3, (cells, cells, 3))
+            cell = np.arange(2 * side) * cells // (2 * side)
+            total += (contrast * roughness**octave * blocks).astype(np.float32)[cell][:, cell]
+        yield resize(total.clip(0, 255).astype(np.uint8), side)
+
+
+def _unrounded(layer: Stem | Downsample | Block) -> Iterator[tuple[str, np.ndarray]]:
+    norm = {Stem: "1", Downsample: "0", Block: "norm"}[type(layer)]
+    yield from zip((f"{norm}.weight", f"{norm}.bias"), layer.affine, strict=True)
+    channels = layer.affine.shape[1]
+    if isinstance(layer, Stem):
+        rows = layer.matrices.weights().sum(0).reshape(channels, PATCH, PANEL)
+        filters = rows[..., : 3 * PATCH].reshape(channels, PATCH, PATCH, 3)
+        yield "0.weight", (filters * STD).transpose(0, 3, 1, 2)
+        yield "0.bias", layer.matrices.biases.sum(0) - (filters * (128 - MEAN)).sum((1, 2, 3))
+    elif isinstance(layer, Downsample):
+        yield "1.weight", layer.matrices.weights().reshape(2, 2, -1, channels).transpose(2, 3, 0, 1)
+        yield "1.bias", layer.matrices.biases.sum(0)
+    else:
+        taps = layer.filters.swapaxes(1, 2).reshape(channels, -1)
+        yield "conv_dw.weight", taps[:, :-1].reshape(channels, 1, WINDOW, WINDOW)
+        yield "conv_dw.bias", taps[:, -1]
+        yield "mlp.fc1.weight", layer.first.weights().reshape(-1, channels)
+        yield "mlp.fc1.bias", layer.first.biases.ravel()
+        yield "mlp.fc2.weight", np.hstack(list(layer.second.weights()))
+        yield "mlp.fc2.bias", layer.second.biases.sum(0)
+        yield "gamma", np.ones(channels)
