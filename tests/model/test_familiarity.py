@@ -29,7 +29,7 @@ def test_new_specimens_pass_and_a_new_class_does_not(shots):
     judge, _ = fit_limits(None, None, features, labels, groups, 0)
     new, kinds, _ = clusters(6, 300, seed=1)
     unfamiliar = judge.score(new) < judge.limit_
-    assert 0.002 < unfamiliar[kinds < 5].mean() < 0.05
+    assert 0.02 < unfamiliar[kinds < 5].mean() < 0.08
     assert unfamiliar[kinds == 5].mean() > 0.9
 
 

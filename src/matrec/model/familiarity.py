@@ -13,7 +13,7 @@ from matrec.core.storage import Storable
 MOST_REFERENCES = 3000
 MOST_DIMENSIONS = 2048  # a count sketch to this many keeps cosines within a few hundredths
 RIDGE = 0.15
-UNFAMILIAR_SHARE = 0.02  # of new specimens of the known classes
+UNFAMILIAR_SHARE = 0.05  # of new specimens of the known classes
 BLOCK = 64
 
 

@@ -5,6 +5,7 @@ would be shorter, but runtimes differ in whether it antialiases.
 """
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Self
 
 from onnx import TensorProto
@@ -31,8 +32,8 @@ class Pieces:
             pixels = g.Concat(*(tile for row in rows for tile in _tiles(g, row, 2, crop)), axis=0)
         lengths = shrunk = [_length(g, pixels, axis) for axis in (1, 2)]
         if crop.max_side and not crop.tiles:
-            longest = g.Max(*lengths, [crop.max_side]).to(FLOAT)
-            shrunk = [g.Max(_round((length * crop.max_side).to(FLOAT) / longest), [1]) for length in lengths]
+            longest = g.Max(*lengths, [crop.max_side])
+            shrunk = [g.Max(_rounded(length * crop.max_side, longest), [1]) for length in lengths]
         return cls(g, pixels, lengths, shrunk)
 
     def square(self, side: int, share: float = 1.0) -> Value:
@@ -42,17 +43,18 @@ class Pieces:
             _bicubic(g, shrunk, side, share) @ _area(g, length, shrunk)
             for length, shrunk in zip(self.lengths, self.shrunk, strict=True)
         )
-        rows = down @ g.Reshape(self.pixels, [0, 0, -1]).to(FLOAT)  # (n, side, width * 3)
+        centred = g.Reshape(self.pixels, [0, 0, -1]).to(FLOAT) - 128.0  # which 16-bit floats round less
+        rows = down @ centred  # (n, side, width * 3)
         planes = g.Transpose(g.Reshape(rows, [0, 0, -1, 3]), perm=[0, 1, 3, 2])  # (n, side, 3, width)
         values = g.Transpose(planes @ g.Transpose(across), perm=[0, 1, 3, 2])
-        return g.Round(g.Clip(values, 0.0, 255.0)).to(TensorProto.UINT8)
+        return g.Round(g.Clip(values + 128.0, 0.0, 255.0)).to(TensorProto.UINT8)
 
 
 def _region(g: Graph, pixels: Value, axis: int, start: float, stop: float) -> Value:
     if (start, stop) == (0, 1):
         return pixels
     length = _length(g, pixels, axis)
-    first, last = (_round(length.to(FLOAT) * float(share)) for share in (start, stop))
+    first, last = (_share_of(length, share) for share in (start, stop))
     first = g.Min(first, length - 1)
     return g.Slice(pixels, first, g.Max(first + 1, last), [axis])
 
@@ -73,8 +75,8 @@ def _area(g: Graph, length: Value, shrunk: Value) -> Value:
 
 def _bicubic(g: Graph, length: Value, side: int, share: float) -> Value:
     """(side, length): Pillow's antialiased cubic filter, over the middle `share` of the pixels."""
-    window = g.Max(_round(length.to(FLOAT) * float(share)), [1])
-    old = _count(g, length) - _round((length - window).to(FLOAT) * 0.5)
+    window = g.Max(_share_of(length, share), [1])
+    old = _count(g, length) - _share_of(length - window, 0.5)
     inside = g.And(g.GreaterOrEqual(old, 0), g.Less(old, window)).to(FLOAT)
     # Twice the distance between centres, in units of 1 / side of a pixel: whole numbers, so exact.
     gaps = (old * 2 + 1) * side - window * [[2 * new + 1] for new in range(side)]
@@ -92,5 +94,13 @@ def _count(g: Graph, length: Value) -> Value:
     return g.Range(0, g.Squeeze(length, [0]), 1)
 
 
-def _round(value: Value) -> Value:
-    return value.graph.Round(value).to(INT)
+def _share_of(length: Value, share: float) -> Value:
+    fraction = Fraction(share).limit_denominator(10_000)
+    return _rounded(length * fraction.numerator, length.graph.value([fraction.denominator]))
+
+
+def _rounded(numerator: Value, denominator: Value) -> Value:
+    """The quotient, with halves rounded to even. In integers, since a runtime may keep floats in 16 bits."""
+    g, whole = numerator.graph, numerator / denominator
+    excess = (numerator - whole * denominator) * 2 + g.Mod(whole, 2)
+    return whole + g.Greater(excess, denominator).to(INT)
