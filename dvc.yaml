@@ -1,164 +1,94 @@
-# One definition for each role, repeated over the methods that params.yaml selects. Splits are looped
-# inside a stage. docs/pipeline.md explains the graph; a test holds each stage's deps to its imports.
+# `plan` writes a job for every other stage: its settings, and the hashes of its code, libraries, weights
+# and images. A stage reads nothing else, and reruns when its job or an input changes (docs/pipeline.md).
 stages:
+  plan:
+    cmd: python -m stages.plan
+    always_changed: true  # it looks at files that DVC cannot see
+    outs: [artifacts/plan]
+
   download:
-    foreach: &stores
-      images: {section: "", source: "${source}", store: artifacts/images}
-      transfer: {section: transfer., source: "${transfer.source}", store: artifacts/s3c/transfer}
-    do:
-      cmd: python -m stages.download ${key}
-      deps: [stages/download.py, stages/sources.py, stages/common.py, src/matrec/params.py,
-             src/matrec/methods.py, src/matrec/core, src/matrec/data/catalogue.py,
-             src/matrec/data/download.py, src/matrec/steps/locate.py,
-             ]
-      params: ["${item.section}dataset", "${item.section}source"]
-      outs: ["artifacts/download/${key}"]
+    cmd: python -m stages.download
+    deps: [artifacts/plan/download.json]
+    outs: [artifacts/download]
 
   crop:
-    foreach: *stores
-    do:
-      cmd: python -m stages.crop ${key}
-      deps: [stages/crop.py, stages/sources.py, stages/common.py, src/matrec/params.py, src/matrec/methods.py,
-             src/matrec/core, src/matrec/data, src/matrec/steps/locate.py, src/matrec/steps/prepare.py,
-             "${item.source}", "artifacts/download/${key}"]
-      params: ["${item.section}dataset", "${item.section}source", crop, virtual, seed]
-      outs: ["${item.store}"]
+    cmd: python -m stages.crop
+    deps: [artifacts/plan/crop.json, artifacts/download]
+    outs: [artifacts/images]
 
   split:
     cmd: python -m stages.split
-    deps: [stages/split.py, stages/common.py, src/matrec/params.py, src/matrec/methods.py, src/matrec/core,
-           src/matrec/data,
-           artifacts/images]
-    params: [splits, seed]
-    outs: [artifacts/splits.json]
-
-  train:
-    matrix: {row: "${methods.deep}"}
-    cmd: python -m stages.extract ${item.row}
-    deps: [stages/extract.py, stages/common.py, src/matrec/params.py, src/matrec/methods.py, src/matrec/core,
-           src/matrec/data/store.py, src/matrec/data/splits.py, src/matrec/data/duplicates.py,
-           src/matrec/steps/task.py, src/matrec/steps/fit.py, src/matrec/steps/features.py,
-           src/matrec/steps/encode.py, src/matrec/deep, src/matrec/data/folds.py,
-           src/matrec/classify/calibration.py,
-           artifacts/images, artifacts/splits.json, "${weights}"]
-    params: [seed, device, weights, train, multer, deep-ten, dep, fv-cnn, variants.deep]
-    outs: ["artifacts/deep/features/${item.row}"]
-
-  backbone:
-    matrix: {row: "${methods.frozen}", backbone: "${frozen.backbones}"}
-    cmd: python -m stages.backbone ${item.row} ${item.backbone}
-    deps: [stages/backbone.py, stages/common.py, src/matrec/params.py, src/matrec/methods.py, src/matrec/core,
-           src/matrec/data/store.py, src/matrec/data/splits.py, src/matrec/data/duplicates.py,
-           src/matrec/steps/task.py, src/matrec/steps/fit.py, src/matrec/steps/features.py,
-           src/matrec/steps/encode.py, src/matrec/deep,
-           artifacts/images, artifacts/splits.json, "${weights}"]
-    params: [device, weights, pooling, variants.frozen]
-    outs: ["artifacts/frozen/backbones/${item.row}/${item.backbone}"]
-
-  join:
-    matrix: {row: "${methods.frozen}"}
-    cmd: python -m stages.combine ${item.row}
-    deps: [stages/combine.py, stages/common.py, src/matrec/params.py, src/matrec/methods.py, src/matrec/core,
-           src/matrec/data/store.py, src/matrec/data/splits.py, src/matrec/data/duplicates.py,
-           src/matrec/steps/task.py, src/matrec/steps/fit.py, src/matrec/steps/features.py,
-           src/matrec/steps/encode.py, src/matrec/deep,
-           artifacts/images, artifacts/splits.json, "${weights}", "artifacts/frozen/backbones/${item.row}"]
-    params: [device, weights, pooling, frozen, variants.frozen]
-    outs: ["artifacts/frozen/features/${item.row}"]
-
-  histograms:
-    matrix: {row: "${methods.descriptors}"}
-    cmd: python -m stages.extract ${item.row}
-    deps: [stages/extract.py, stages/common.py, src/matrec/params.py, src/matrec/methods.py, src/matrec/core,
-           src/matrec/data/store.py, src/matrec/data/splits.py, src/matrec/data/duplicates.py,
-           src/matrec/steps/task.py, src/matrec/steps/fit.py, src/matrec/steps/features.py,
-           src/matrec/steps/encode.py, src/matrec/patches, src/matrec/descriptors,
-           artifacts/images, artifacts/splits.json]
-    params: [seed, lbp, mlbp, lqp, color, kdes, variants.descriptors]
-    outs: ["artifacts/descriptors/features/${item.row}"]
+    deps: [artifacts/plan/split.json, artifacts/images]
+    outs: [artifacts/splits]
 
   sample:
-    matrix: &s3c {row: "${methods.s3c}"}
+    matrix: {row: "${methods.s3c}"}
     cmd: python -m stages.sample ${item.row}
-    deps: [stages/sample.py, stages/common.py, src/matrec/params.py, src/matrec/methods.py, src/matrec/core,
-           src/matrec/data/store.py, src/matrec/data/splits.py, src/matrec/data/duplicates.py,
-           src/matrec/steps/task.py, src/matrec/steps/fit.py, src/matrec/patches, src/matrec/s3c,
-           artifacts/images, artifacts/splits.json, artifacts/s3c/transfer]
-    params: [patch, seed, sample, joint, variants.s3c]
+    deps: ["artifacts/plan/sample/${item.row}.json", artifacts/images, artifacts/splits/splits.json]
     outs: ["artifacts/s3c/samples/${item.row}"]
 
   learn:
-    matrix: *s3c
+    matrix: {row: "${methods.s3c}"}
     cmd: python -m stages.learn ${item.row}
-    deps: [stages/learn.py, stages/common.py, src/matrec/params.py, src/matrec/methods.py, src/matrec/core,
-           src/matrec/data/store.py, src/matrec/data/splits.py, src/matrec/data/duplicates.py,
-           src/matrec/steps/task.py, src/matrec/steps/fit.py, src/matrec/patches, src/matrec/s3c,
-           "artifacts/s3c/samples/${item.row}"]
-    params: [patch, seed, device, joint, learn, variants.s3c]
+    deps: ["artifacts/plan/learn/${item.row}.json", "artifacts/s3c/samples/${item.row}"]
     outs: ["artifacts/s3c/dictionaries/${item.row}"]
 
   encode:
-    matrix: *s3c
+    matrix: {row: "${methods.s3c}"}
     cmd: python -m stages.encode ${item.row}
-    deps: [stages/encode.py, stages/common.py, src/matrec/params.py, src/matrec/methods.py, src/matrec/core,
-           src/matrec/data/store.py, src/matrec/data/splits.py, src/matrec/data/duplicates.py,
-           src/matrec/steps/task.py, src/matrec/steps/fit.py, src/matrec/steps/features.py,
-           src/matrec/steps/encode.py, src/matrec/patches, src/matrec/s3c,
-           artifacts/images, artifacts/splits.json, artifacts/s3c/transfer,
-           "artifacts/s3c/dictionaries/${item.row}"]
-    params: [patch, seed, device, joint, sample, learn, encode, variants.s3c]
+    deps: ["artifacts/plan/encode/${item.row}.json", artifacts/images, "artifacts/s3c/dictionaries/${item.row}"]
     outs: ["artifacts/s3c/features/${item.row}"]
 
-  combine:
+  histograms:  # the job of a row that learns includes the job of `split`
+    matrix: {row: "${methods.descriptors}"}
+    cmd: python -m stages.histograms ${item.row}
+    deps: ["artifacts/plan/histograms/${item.row}.json", artifacts/images]
+    outs: ["artifacts/descriptors/features/${item.row}"]
+
+  train:
+    matrix: {row: "${methods.deep}"}
+    cmd: python -m stages.train ${item.row}
+    deps: ["artifacts/plan/train/${item.row}.json", artifacts/images, artifacts/splits/splits.json]
+    outs: ["artifacts/deep/features/${item.row}"]
+
+  backbone:
+    matrix: {row: "${methods.frozen}"}
+    cmd: python -m stages.backbone ${item.row}
+    deps: ["artifacts/plan/backbone/${item.row}.json", artifacts/images]
+    outs: ["artifacts/frozen/features/${item.row}"]
+
+  combine:  # its job includes those of its parts, whose outputs it takes if they are there
     matrix: {row: "${methods.combined}"}
     cmd: python -m stages.combine ${item.row}
-    deps: [stages/combine.py, stages/common.py, src/matrec/params.py, src/matrec/methods.py, src/matrec/core,
-           src/matrec/data/store.py, src/matrec/data/splits.py, src/matrec/data/duplicates.py,
-           src/matrec/steps/task.py, src/matrec/steps/fit.py, src/matrec/steps/features.py,
-           src/matrec/steps/encode.py, src/matrec/patches, src/matrec/s3c,
-           artifacts/images, artifacts/splits.json, artifacts/s3c]
-    params: [patch, seed, device, joint, sample, learn, encode, stack, variants.combined]
+    deps: ["artifacts/plan/combine/${item.row}.json", artifacts/images]
     outs: ["artifacts/combined/features/${item.row}"]
 
   classify-descriptors: &classify
     matrix: {row: "${methods.descriptors}"}
     vars: [family: descriptors]
     cmd: python -m stages.classify ${item.row}
-    deps: [stages/classify.py, stages/common.py, src/matrec/params.py, src/matrec/methods.py, src/matrec/core,
-           src/matrec/data/store.py, src/matrec/data/splits.py, src/matrec/data/duplicates.py,
-           src/matrec/steps/task.py, src/matrec/data/folds.py, src/matrec/steps/features.py,
-           src/matrec/steps/classify.py, src/matrec/classify,
-           artifacts/images, artifacts/splits.json, "artifacts/${family}/features/${item.row}"]
-    params: [seed, device, classify]
-    outs: ["artifacts/results/${item.row}.safetensors"]
-  classify-s3c: {<<: *classify, matrix: *s3c, vars: [family: s3c]}
-  classify-combined: {<<: *classify, matrix: {row: "${methods.combined}"}, vars: [family: combined]}
+    deps: ["artifacts/plan/classify/${item.row}.json", artifacts/images, artifacts/splits/splits.json,
+           "artifacts/${family}/features/${item.row}"]
+    outs: ["artifacts/results/${item.row}"]
+  classify-s3c: {<<: *classify, matrix: {row: "${methods.s3c}"}, vars: [family: s3c]}
   classify-deep: {<<: *classify, matrix: {row: "${methods.deep}"}, vars: [family: deep]}
   classify-frozen: {<<: *classify, matrix: {row: "${methods.frozen}"}, vars: [family: frozen]}
+  classify-combined: {<<: *classify, matrix: {row: "${methods.combined}"}, vars: [family: combined]}
 
   report:
     cmd: python -m stages.report
-    deps: [stages/report.py, stages/common.py, src/matrec/params.py, src/matrec/methods.py, src/matrec/core,
-           src/matrec/data/store.py, src/matrec/data/splits.py, src/matrec/data/duplicates.py,
-           src/matrec/steps/task.py, src/matrec/data/catalogue.py, src/matrec/data/folds.py,
-           src/matrec/steps/report.py, src/matrec/report,
-           artifacts/images, artifacts/splits.json, artifacts/results]
-    params: &everything [dataset, source, weights, patch, seed, device, methods, variants, virtual, crop,
-                         splits, transfer, lbp, mlbp, lqp, color, kdes, sample, learn, encode, joint, stack,
-                         train, multer, deep-ten, dep, fv-cnn, frozen, pooling, classify, export]
-    outs: [artifacts/report]
-    metrics: [metrics/summary.json: {cache: false}]
-    plots:
+    deps: [artifacts/plan/report.json, artifacts/images, artifacts/splits/splits.json, artifacts/results]
+    outs:
+      - artifacts/report
       - metrics/results.csv: {cache: false}
       - metrics/per_class.csv: {cache: false}
       - metrics/plots: {cache: false}
+    metrics: [metrics/summary.json: {cache: false}]
 
   export:
     matrix: {row: "${export.methods}"}
     cmd: python -m stages.export ${item.row}
-    deps: [stages/export.py, stages/common.py, src/matrec,
-           artifacts/images, artifacts/splits.json, artifacts/s3c/transfer, "${weights}"]
-    params: *everything
+    deps: ["artifacts/plan/export/${item.row}.json", artifacts/images]
     outs: ["artifacts/models/${item.row}.matrec"]
 
 plots:

@@ -1,17 +1,18 @@
 dataset: virtual  # virtual (synthetic), folder, or a name from docs/datasets.md
 source: placeholder  # the absolute path of your images, or of a copy of the data set
+masks: placeholder  # a folder of label images, to learn and measure material maps
 weights: placeholder  # a file or folder of pretrained weights, in place of the hub
 patch: 12  # side of an S3C patch, in pixels
-seed: 0
-device: auto  # auto, cpu, cuda or cuda:N
+seed: 0  # of every random choice
+device: auto  # auto, cpu, mps, cuda or cuda:N
 
 # The rows of the results table, by family.
-#   descriptors: color, lbp, lbp-u2, lbp-ri, lbp-riu2, mlbp, lqp, kdes
-#   s3c: s3c, s3c-joint-gray, s3c-transfer
-#   combined: s3c-stacked, s3c-joint-color
-#   deep: resnet, fv-cnn, deep-ten, dep, multer
+#   descriptors: lbp, lbp-u2, lbp-ri, lbp-riu2, mlbp, lqp, color, kdes
+#   s3c: s3c, s3c-transfer, s3c-joint-gray
+#   combined: s3c-joint-color, s3c-stacked
+#   deep: resnet, multer, deep-ten, dep, fv-cnn
 #   frozen: frozen
-# A variant is a method with other settings, under a name to list here, as in s3c-6: {method: s3c, patch: 6}.
+# A variant is a row of your own, such as s3c-6: {method: s3c, patch: 6} (docs/pipeline.md).
 # Put no comment after a list: `dvc exp run -S` can then write a file that is not valid YAML.
 methods:
   descriptors: [lbp-u2, mlbp]
@@ -26,10 +27,7 @@ variants:
   deep: {}
   frozen: {}
 
-# Data (docs/data.md, docs/datasets.md)
-virtual:
-  images: 12  # per specimen; there are 8 materials of 4 specimens
-  size: 128  # side of an image in pixels
+# Images (docs/data.md, docs/datasets.md)
 crop:
   max_side: 512  # longest side of a piece; 0 keeps the size; nothing is enlarged
   # left, top, right, bottom
@@ -37,15 +35,17 @@ crop:
   tiles: 0  # n cuts n x n tiles at native resolution; 0 shrinks the whole region
   masks: false  # keep only what mask/ marks in image/, as in FMD
   bit_depth: auto  # bits that 16-bit files really use, such as 12
+virtual:
+  images: 12  # per specimen; there are 8 materials of 4 specimens
+  size: 128  # side of an image in pixels
+
+# Splits (docs/splits.md)
 splits:
   count: auto  # most splits to run; auto: 1 for virtual, else the protocol's
   protocol: auto  # auto: the data set's own
   folds: auto  # k of k-fold; auto: 10 for FMD, otherwise 5
   train_specimens: 2  # of each class's four, in KTH-TIPS2 and the virtual set
-  specimen: ""  # regular expression that finds the specimen in a file name, such as ^[^_]+
-transfer:
-  dataset: none  # the images that s3c-transfer learns on: a data set's name, or folder
-  source: placeholder  # a copy of it, or any folder of images, labelled or not
+  specimen: auto  # auto: find look-alikes; none: do not; or a file-name pattern, such as ^[^_]+
 
 # Hand-crafted descriptors (docs/descriptors.md)
 lbp:
@@ -62,7 +62,7 @@ lqp:
   diameter: 5  # of the neighbourhood, in pixels; odd
   compare: centre  # the pixel that each neighbour is compared with
   coding: ternary  # a ternary code is split into two binary ones
-  threshold: 5
+  threshold: 5  # grey levels that ternary coding ignores
   words: 150  # size of the codebook
   samples: 200000  # pixels whose codes it is learned from
 color:
@@ -73,6 +73,7 @@ color:
   stride: auto  # pixels between patches
   max_patches: 4096  # most patches an image at the auto stride
 kdes:
+  # descriptors whose pooled features are concatenated
   kinds: [gradient, color, shape, orientation-variance, magnitude-variance]
   size: 16  # side of a patch, in pixels
   least_norm: 0.8  # a patch's weights are divided by at least this, so a faint one stays faint
@@ -96,7 +97,7 @@ learn:
   loudness: 6.5  # whitened patches longer than this count less in shaping the filters
   encoder_error: 0.69  # the fast encoder takes the fewest steps that err less than this
 encode:
-  stride: auto  # pixels between patches; auto: as max_patches allows
+  stride: auto  # pixels between patches; auto: odd, as max_patches allows; square: odd or even
   max_patches: 2048  # of an image, when stride is auto
   grid: 1  # codes are pooled in grid x grid cells
   inference: fast  # the fitted encoder, or the published 19 steps
@@ -111,7 +112,7 @@ stack:
   patches: [6, 12, 24]
   normalisation: overall  # to unit length
 
-# Networks and frozen backbones (docs/deep.md)
+# Deep methods (docs/deep.md)
 train:
   backbone: resnet18  # a timm model
   size: 256  # images are resized to size x size
@@ -153,9 +154,6 @@ fv-cnn:
   dimensions: 128  # kept by PCA
   components: 16  # Gaussians in the mixture
   samples: 30000  # descriptors that the PCA and the mixture are fitted to
-frozen:
-  # timm models
-  backbones: [convnext_tiny.fb_in22k]
 pooling:
   # statistics are averaged over these input sizes
   sizes: [224]
@@ -164,8 +162,11 @@ pooling:
   # of each channel; token is a ViT's class token
   statistics: [mean, token]
   flip: false  # also average with the mirror image
+frozen:
+  # timm models
+  backbones: [convnext_tiny.fb_in22k]
 
-# Classifiers (docs/evaluation.md)
+# Classifiers (docs/classifiers.md)
 classify:
   scaling: auto  # auto, sqrt, log, standard, l1, l2 or none
   folds: 3  # inner folds, on which whatever is auto is chosen
@@ -175,7 +176,12 @@ classify:
   # which ones run
   classifiers: [linear, chi2, rbf, knn]
 
-# Models to save in artifacts/models/ (docs/commands.md)
+# Material maps (docs/maps.md)
+
+# Other images to learn on, and models to save in artifacts/models/ (docs/pipeline.md)
+transfer:
+  dataset: none  # the images that s3c-transfer learns on: a data set's name, or folder
+  source: placeholder  # a copy of it, or any folder of images, labelled or not
 export:
   # such as [frozen]
   methods: []
@@ -185,5 +191,6 @@ export:
 runtime:
   workers: 0  # threads; 0 is one for each core
   memory_mb: 2048  # for the blocks in flight, beside the images and the features
-  cluster: ""  # a Dask scheduler's address, to extract features there
-  checkpoints: ""  # a folder in which long work saves its progress
+  cluster: ''  # a Dask scheduler's address, to extract features there
+  checkpoints: ''  # a folder in which long work saves its progress
+  cache_mb: 10000  # the most that features and results take in the user's cache

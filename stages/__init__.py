@@ -1,4 +1,4 @@
-"""One thin script for each DVC stage: read params, call the library, write outputs."""
+"""One script for each DVC stage. `plan` writes a job for each of the others, and they run it."""
 
 import sys
 from pathlib import Path

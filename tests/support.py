@@ -22,7 +22,7 @@ TINY = {
     "fv-cnn": {"backbone": "test_resnet", "sizes": [64], "dimensions": 8, "components": 2},
     "frozen": {"backbones": ["test_resnet"]},
     "pooling": {"sizes": [64]},
-    "splits": {"count": 2},
+    "splits": {"count": 2, "specimen": "none"},
 }
 
 

@@ -4,19 +4,28 @@ from dvc.utils.hydra import apply_overrides
 
 from matrec.core.errors import MatrecError
 from matrec.methods import METHODS
-from matrec.params import Params, load_params
+from matrec.params import Params, flatten, load_params
+from stages.defaults import default_text
 from stages.preset import overrides
 from tests.support import ROOT
 
 
-def test_params_yaml_holds_every_default():
-    assert yaml.safe_load((ROOT / "params.yaml").read_bytes()) == Params({}).plain()
+def test_params_yaml_holds_every_setting_whatever_this_branch_has_set_them_to():
+    written = yaml.safe_load((ROOT / "params.yaml").read_bytes())
+    assert flatten(written | {"variants": {}}).keys() == flatten(Params({}).plain()).keys()
+    assert load_params(ROOT / "params.yaml")
+
+
+def test_the_generated_file_holds_the_defaults():
+    assert yaml.safe_load(default_text()) == Params({}).plain()
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_the_pipeline_and_python_share_their_defaults(name):
     row = load_params(None, ["transfer.dataset=fmd"]).row(name)
     assert row.estimator().get_params() == row.method.estimator_class()(**row.method.fixed).get_params()
+    assert row.settings.keys() == row.estimator().get_params().keys()  # so that the plan sees every setting
+    assert (row.method.learns, row.method.supervised) == (row.estimator().learns, row.estimator().supervised)
 
 
 @pytest.mark.parametrize("preset", sorted((ROOT / "presets").glob("*.yaml")), ids=lambda path: path.stem)
@@ -66,7 +75,7 @@ def test_a_bad_setting_names_the_cause(assignment, message):
 
 def test_presets_can_follow_each_other_through_dvc_s_own_rewriting(tmp_path):
     presets, file = sorted((ROOT / "presets").glob("*.yaml")), tmp_path / "params.yaml"
-    file.write_bytes((ROOT / "params.yaml").read_bytes())
+    file.write_text(default_text())
     for preset in presets + presets[::-1]:
         apply_overrides(file, overrides(preset, file)[1::2])
         written, wanted = load_params(file), load_params(preset)

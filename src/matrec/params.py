@@ -1,33 +1,38 @@
 """Loads params.yaml, or any part of it, and validates it against each family's own typed settings."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
+from annotated_types import MinLen
 
 import matrec.classify.settings
 import matrec.core.runtime
 import matrec.data.settings
+import matrec.maps.settings
 import matrec.splits.settings  # noqa: F401
 from matrec.core.errors import MatrecError
+from matrec.core.methods import import_class
 from matrec.core.settings import SECTIONS, Count, OnDevice, Seeded, parse, section, settings, values_of
 from matrec.data.catalogue import DATASETS
 from matrec.methods import METHODS, Method
 
-PLACEHOLDER = "placeholder"  # stands for no path: DVC needs every dependency to exist
+PLACEHOLDER = "placeholder"  # stands for no path
+CONCAT = Method("combined", "matrec.core.estimator:Concatenation")
 
 
 @settings
 class GeneralSettings(Seeded, OnDevice):
-    dataset: str = "virtual"
-    source: str = PLACEHOLDER
-    masks: str = PLACEHOLDER
-    weights: str = PLACEHOLDER
-    patch: Count = 12
+    dataset: str = "virtual"  # virtual (synthetic), folder, or a name from docs/datasets.md
+    source: str = PLACEHOLDER  # the absolute path of your images, or of a copy of the data set
+    masks: str = PLACEHOLDER  # a folder of label images, to learn and measure material maps
+    weights: str = PLACEHOLDER  # a file or folder of pretrained weights, in place of the hub
+    patch: Count = 12  # side of an S3C patch, in pixels
 
 
 @section("transfer")
@@ -40,6 +45,15 @@ class TransferSettings:
 class ExportSettings:
     methods: tuple[str, ...] = ()  # such as [frozen]
     classifier: Literal["auto", "linear", "chi2", "rbf", "knn"] = "auto"  # auto: linear, or a network's own
+
+
+@settings
+class ConcatSettings:
+    parts: Annotated[tuple[str, ...], MinLen(2)] = ()  # the methods or variants whose features are joined
+
+    def check(self) -> None:
+        if not self.parts:
+            raise MatrecError("concat needs parts, as in {method: concat, parts: [s3c, kdes]}.")
 
 
 @settings
@@ -63,9 +77,11 @@ class Row:
     name: str
     method: Method
     settings: dict[str, Any]
+    parts: tuple["Row", ...] = ()  # the rows that a `concat` joins
 
     def estimator(self) -> Any:
-        return self.method.estimator_class()(**self.settings)
+        parts = {"extractors": tuple(part.estimator() for part in self.parts)} if self.parts else {}
+        return self.method.estimator_class()(**self.settings, **parts)
 
 
 class Params:
@@ -83,7 +99,7 @@ class Params:
         self.sections = {
             name: parse(cls, _mapping(given, name), f"{name}.") for name, cls in SECTIONS.items()
         }
-        self.variants = _read_variants(_mapping(given, "variants"))
+        self.variants, self.families = _read_variants(_mapping(given, "variants"))
         _check_dataset("dataset", self.general.dataset, ())
         _check_dataset("transfer.dataset", self["transfer"].dataset, ("none",))
         for family, selected in values_of(self.selection).items():
@@ -109,10 +125,15 @@ class Params:
             raise MatrecError("No method is selected. List at least one under `methods`.")
         return [self.row(name) for name in dict.fromkeys(names)]
 
-    def row(self, name: str) -> Row:
-        """The method or variant of that name, selected or not."""
+    def row(self, name: str, within: tuple[str, ...] = ()) -> Row:
+        """The method or variant of that name, selected or not. It is a part of the rows `within`."""
         changes = dict(self.variants.get(name, {"method": name}))
-        method = _method(changes.pop("method"), self.variants)
+        if (kind := changes.pop("method")) == "concat" and name in self.variants:
+            return self._concatenation(name, changes, within)
+        if ":" in kind and name in self.variants:
+            method = _outside_method(kind, self.families[name])
+            return Row(name, method, self._outside_settings(name, method, changes))
+        method = _method(kind, self.variants)
         values: dict[str, Any] = {}
         for key in method.keys:
             section = self.sections.get(key, self.general)
@@ -129,10 +150,16 @@ class Params:
         return Row(name, method, values)
 
     def selecting(self, names: Iterable[str]) -> "Params":
-        """The same settings, with these methods or variants as the rows."""
-        rows = [self.row(name) for name in names]
+        """The same settings, with these rows: methods, variants, or `module:Class` for the user's own."""
+        plain, names = self.plain(), list(names)
+        for number, name in enumerate(names):
+            if ":" in name:
+                names[number] = re.sub(r"[^a-z0-9]+", "-", f"my-{name.partition(':')[2].lower()}")
+                plain["variants"]["descriptors"][names[number]] = {"method": name}
+        named = Params(self.given | {"variants": plain["variants"]})
+        rows = [named.row(name) for name in names]
         methods = {family: [row.name for row in rows if row.method.family == family] for family in FAMILIES}
-        return Params(self.given | {"methods": methods})
+        return Params(named.given | {"methods": methods})
 
     def with_crop(self, crop: dict[str, Any], masks: bool) -> "Params":
         return Params(self.given | {"crop": crop | {"masks": masks}})
@@ -141,10 +168,29 @@ class Params:
         """Every value, laid out as in params.yaml."""
         variants: dict[str, Any] = {family: {} for family in FAMILIES}
         for name, variant in self.variants.items():
-            variants[METHODS[variant["method"]].family][name] = variant
+            variants[self.families[name]][name] = variant
         sections = {name: values_of(section) for name, section in self.sections.items()}
         tree = values_of(self.general) | {"methods": values_of(self.selection), "variants": variants}
-        return yaml.safe_load(yaml.safe_dump(tree | sections, sort_keys=False))  # tuples become lists
+        return json.loads(json.dumps(tree | sections, default=str))  # tuples become lists
+
+    def _concatenation(self, name: str, given: dict[str, Any], within: tuple[str, ...]) -> Row:
+        names = parse(ConcatSettings, given, f"{name}: ").parts
+        if name in within:
+            raise MatrecError(f"{name} is a part of itself. Take it out of {within[-1]}'s parts.")
+        parts = tuple(self.row(part, (*within, name)) for part in names)
+        if unfit := [part.name for part in parts if part.method.supervised or part.method.transfer]:
+            raise MatrecError(
+                f"{name} cannot join {unfit[0]}, which learns from labels or from other images."
+            )
+        return Row(name, replace(CONCAT, learns=any(part.method.learns for part in parts)), {}, parts)
+
+    def _outside_settings(self, name: str, method: Method, changes: dict[str, Any]) -> dict[str, Any]:
+        """Every field of the user's class. It shares the run's seed, device and weights if it has them."""
+        cls = method.estimator_class()
+        shared = {"seed": self.general.seed, "device": self.general.device}
+        shared |= {} if self.general.weights == PLACEHOLDER else {"weights": self.general.weights}
+        inherited = {key: value for key, value in shared.items() if key in cls.__dataclass_fields__}
+        return values_of(parse(cls, inherited | changes, f"{name}: "))
 
 
 def load_params(
@@ -224,18 +270,39 @@ def _method(name: object, variants: Iterable[str] = ()) -> Method:
     return METHODS[name]
 
 
-def _read_variants(families: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    variants = {}
+def _outside_method(reference: str, family: str) -> Method:
+    from matrec.core.estimator import Extractor
+
+    cls = import_class(reference)
+    if not issubclass(cls, Extractor) or "__dataclass_fields__" not in vars(cls):
+        raise MatrecError(
+            f"{reference} must subclass matrec.core.estimator.Extractor, under the decorator "
+            "matrec.core.settings.settings."
+        )
+    return Method(family, f"{cls.__module__}:{cls.__name__}", learns=cls.learns, supervised=cls.supervised)
+
+
+def _read_variants(families: dict[str, Any]) -> tuple[dict[str, dict[str, Any]], dict[str, str]]:
+    """Each variant's settings, and its family."""
+    variants, homes = {}, {}
     for family in families:
         if family not in FAMILIES:
             raise MatrecError(f"variants.{family} is no family. Choose from: {', '.join(FAMILIES)}.")
         for name in (named := _mapping(families, family)):
-            if name in METHODS or not re.fullmatch(r"[a-z][a-z0-9-]*", str(name)):
-                raise MatrecError(f"Rename the variant {name!r}: use a-z, 0-9 and -, and no method's name.")
-            variants[name] = _mapping(named, name)
-            if (home := _method(variants[name].get("method")).family) != family:
+            if name in METHODS or name in variants or not re.fullmatch(r"[a-z][a-z0-9-]*", str(name)):
+                raise MatrecError(
+                    f"Rename the variant {name!r}: use a-z, 0-9 and -, and no other row's name."
+                )
+            variants[name], homes[name] = _mapping(named, name), family
+            if ":" in str(kind := variants[name].get("method")):
+                home = (
+                    "descriptors" if family in ("s3c", "combined") else family
+                )  # those have stages of their own
+            else:
+                home = (CONCAT if kind == "concat" else _method(kind, ["concat", "module:Class"])).family
+            if home != family:
                 raise MatrecError(f"{name} is listed in variants.{family}. Move it to variants.{home}.")
-    return variants
+    return variants, homes
 
 
 def _check_dataset(key: str, name: str, others: tuple[str, ...]) -> None:

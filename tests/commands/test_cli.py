@@ -1,7 +1,6 @@
 import csv
 import json
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -11,10 +10,10 @@ import pytest
 
 from matrec import LBP, load_model, read_image
 from matrec.cli import main
-from matrec.commands import evaluate
 from matrec.model.material_map import label_windows
 from matrec.params import load_params
-from matrec.steps.report import train_command
+from matrec.plan.graph import Plan
+from matrec.steps import encode, extract
 from tests.support import CLASSES, save_image, texture, write_photos
 
 
@@ -24,12 +23,14 @@ def matrec(capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     def run(*words, fails=False):
+        if words[0] in ("evaluate", "train"):  # the search for look-alikes needs pretrained weights
+            words = *words, "--set", "splits.specimen=none"
         monkeypatch.setattr(sys, "argv", ["matrec", *map(str, words)])
         with pytest.raises(SystemExit) as stop:
             main()
         out, err = capsys.readouterr()
         assert bool(stop.value.code) == fails, (stop.value.code, err)
-        return f"{stop.value.code} {out} {err}" if fails else out + err
+        return f"{stop.value.code} {out} {err}" if fails else out
 
     return run
 
@@ -61,10 +62,19 @@ def test_descriptors_run_without_torch(photo_folder, tmp_path):
         "import sys, atexit; from matrec.cli import main;"
         "atexit.register(lambda: print('torch' in sys.modules, 'dvc' in sys.modules)); main()"
     )
-    words = ["evaluate", photo_folder, "--method", "lbp-u2", "--set", "device=cpu", "--out", tmp_path]
+    words = [
+        "evaluate",
+        photo_folder,
+        "--method",
+        "lbp-u2",
+        "--set",
+        "splits.specimen=none",
+        "--out",
+        tmp_path,
+    ]
     done = subprocess.run([sys.executable, "-c", code, *words], check=True, capture_output=True, text=True)
     assert done.stdout.endswith("False False\n")
-    assert done.stderr == ""  # no progress bars off a terminal
+    assert "\r" not in done.stderr  # no progress bars off a terminal
 
 
 def test_inspect_lists_a_bad_file_and_fails(matrec, photo_folder, tmp_path):
@@ -89,7 +99,8 @@ def test_evaluate_caches_features_and_ignores_workers(
     assert scores["s3c"]["linear"] > 90
     assert (tmp_path / "out/report.html").stat().st_size > 10_000
     with monkeypatch.context() as patch:
-        patch.setattr(evaluate, "write_features", None)
+        for step in (encode, extract):
+            patch.setattr(step, "run", None)
         assert predictions("--out", "out") == first
     monkeypatch.setenv("MATREC_CACHE", str(tmp_path / "empty"))
     assert predictions("--out", "out", "--set", "runtime={workers: 3, memory_mb: 1}") == first
@@ -167,7 +178,8 @@ def test_the_report_s_command_trains_with_the_same_settings(matrec, tmp_path):
     photos = write_photos(tmp_path / "it's $here", count=5)
     variant = "variants.descriptors.wide={method: lbp-u2, radius: 2}"
     params = load_params(None, ["dataset=folder", f"source={photos}", variant, "crop.region=[0, 0, 1, 0.5]"])
-    matrec(*shlex.split(train_command(params, "wide", "chi2"))[1:])
+    command = Plan(params, rows := [params.row("wide")]).report(rows).settings["commands"]["wide"]
+    matrec(*command[1:], "--classifier", "chi2")
     model = load_model("model.matrec")
     assert (model.extractor.radius, model.classifier.kernel, model.crop["region"][3]) == (2, "chi2", 0.5)
 

@@ -59,7 +59,7 @@ class Project:
 def reproduced(tmp_path_factory, tiny_params):
     """A small run on the virtual set, committed. Tests work on a copy."""
     project = Project(tmp_path_factory.mktemp("project"))
-    for folder in ("src", "stages", "placeholder", "presets"):
+    for folder in ("src", "stages", "presets"):
         shutil.copytree(ROOT / folder, project.path / folder)
     (project.path / ".dvc").mkdir()
     for file in ("dvc.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"):

@@ -1,51 +1,77 @@
 """What is computed once and shared, and what must not be."""
 
+import shutil
+
 import numpy as np
 
-from matrec import S3C, read_image
-from matrec.params import load_params
-from matrec.splits.protocols import draw_splits
-from matrec.steps.encode import write_features
-from matrec.steps.features import FeatureFolder
-from matrec.steps.prepare import pack_images
-from matrec.steps.task import Photos, Task
-from tests.support import save_image
+from matrec import LBP, MLBP, ColorPatches, read_image
+from matrec.data.store import Store
+from matrec.steps import cache, learn
+from matrec.steps.feature_folder import FeatureFolder
+from matrec.steps.task import Task
+from tests.support import save_image, write_photos
 
 
-def make_task(params, folder, tmp_path, transfer=None):
-    store = pack_images(params, "folder", folder, tmp_path / "images")
-    other = transfer and pack_images(params, "folder", transfer, tmp_path / "transfer", labelled=False)
-    return Task(store, draw_splits(store, params["splits"], 0), other)
+def features(runner, plan, name):
+    return FeatureFolder(runner.find(plan.features(plan.params.row(name))))
 
 
-def test_stacking_reuses_the_single_scale_features(photo_folder, tiny_params, tmp_path, monkeypatch):
-    params = load_params(tiny_params, ["splits.count=1"])
-    task, stacked = make_task(params, photo_folder, tmp_path), params.row("s3c-stacked")
-    train = Photos(task.store, task.splits.splits[0].train)
-    expected = stacked.estimator().fit(train.images()).transform(task.store.images)
-    write_features(params.row("s3c"), task, tmp_path / "single")
-    learn, learned = S3C.learn, []
-    monkeypatch.setattr(S3C, "learn", lambda self, sample: learned.append(self.patch) or learn(self, sample))
-    write_features(stacked, task, tmp_path / "stacked", [tmp_path / "single"])
-    assert learned == [6]
-    np.testing.assert_array_equal(FeatureFolder(tmp_path / "stacked").read(0), expected)
+def test_rows_share_their_dictionaries_and_parts(planned, calls):
+    runner, plan = planned[0], planned[1]("splits.count=1", "variants.s3c.fine={method: s3c, grid: 2}")
+    task = Task.of(runner.inputs(plan.features(plan.params.row("color"))))
+    stacked = plan.params.row("s3c-stacked").estimator().fit(task.learning_sets()[0].images())
+    learned = calls(learn, "_learn")
+    assert (
+        features(runner, plan, "fine").read(0).shape[1] == 4 * features(runner, plan, "s3c").read(0).shape[1]
+    )
+    joined = features(runner, plan, "s3c-stacked").read(0)
+    assert [job.recipe.settings["patch"] for job, _ in learned] == [12, 6]
+    np.testing.assert_array_equal(joined, stacked.transform(task.store.images))
 
 
-def test_a_method_that_fits_nothing_is_extracted_once(photo_folder, tiny_params, tmp_path):
-    params = load_params(tiny_params)
-    task = make_task(params, photo_folder, tmp_path)
-    for name, splits in {"mlbp": [0], "color": [0, 1]}.items():
-        write_features(params.row(name), task, tmp_path / name)
-        assert FeatureFolder(tmp_path / name).splits() == splits
+def test_a_fusion_reuses_its_parts_and_follows_their_settings(planned, calls):
+    fusion = "variants.combined.both={method: concat, parts: [color, lbp-u2]}"
+    runner, plan, wider = planned[0], planned[1](fusion), planned[1](fusion, "lbp.radius=2")
+    color, lbp = (features(runner, plan, name) for name in ("color", "lbp-u2"))
+    assert (color.splits(), lbp.splits()) == ([0, 1], [0])  # what fits nothing is extracted once
+    fits = calls(ColorPatches, "fit")
+    np.testing.assert_array_equal(
+        features(runner, plan, "both").read(1), np.hstack([color.read(1), lbp.read(1)])
+    )
+    expected = LBP(radius=2).transform(Store(runner.find(plan.images())).images)
+    np.testing.assert_array_equal(features(runner, wider, "both").read(1)[:, -59:], expected)
+    assert not fits
 
 
-def test_transfer_leaves_out_copies_of_the_test_photos(photo_folder, tiny_params, tmp_path):
+def test_each_photo_is_extracted_once_whatever_its_label_or_company(planned, calls, photo_folder, tmp_path):
+    runner, plan = planned
+    blocks = calls(MLBP, "_encode")
+    features(runner, plan(), "mlbp")
+    more = shutil.copytree(photo_folder, tmp_path / "more")
+    (more / "grain/0.png").rename(more / "blobs/moved.png")
+    write_photos(more, count=2, first_seed=50, names=("a", "b", "c"))
+    later = plan(f"source={more}", "seed=1")
+    found = features(runner, later, "mlbp").read(0)
+    assert sum(len(images) for _, images in blocks) == 30 + 6
+    np.testing.assert_array_equal(found, MLBP().transform(Store(runner.find(later.images())).images))
+
+
+def test_the_cache_drops_what_went_unused_for_longest(planned, calls, tmp_path):
+    runner, plan = planned
+    for name in ("color", "lqp"):
+        features(runner, plan(), name)
+    used = features(runner, plan(), "color").path
+    cache.trim(sum(file.stat().st_size for file in used.iterdir()))
+    assert list((tmp_path / "cache/features").iterdir()) == [used]
+
+
+def test_transfer_leaves_out_copies_of_the_test_photos(planned, photo_folder, tmp_path):
     for path in photo_folder.rglob("*.png"):
         save_image(tmp_path / "copies" / f"{path.parent.name}-{path.stem}.jpg", read_image(path))
-    params = load_params(tiny_params)
-    task = make_task(params, photo_folder, tmp_path, transfer=tmp_path / "copies")
-    sets = task.learning_sets(params.row("s3c-transfer"))
-    assert list(sets) == [0, 1]
+    runner, plan = planned[0], planned[1](f"transfer.source={tmp_path / 'copies'}")
+    job = plan.features(plan.params.row("s3c-transfer")).inputs["dictionaries"].inputs["samples"]
+    task = Task.of(runner.inputs(job))
+    assert list(sets := task.learning_sets()) == [0, 1]
     for split, photos in sets.items():
         train = task.store.paths[task.splits.splits[split].train]
         expected = {path.replace("/", "-").replace("png", "jpg") for path in train}

@@ -17,7 +17,7 @@ def score(params: Params, model_file: Path) -> str:
     """Accuracy and recalls, as text. Of a source with its own split, only the test photos count."""
     model = load_model(model_file, params.general.device)
     with workspace(params) as space:
-        store = space.images(model=model)
+        store = space.images(model)
         given = given_splits(store)
         photos = Photos(store, given[0].test if given else np.arange(len(store)))
         labels = store.labels[photos.indices]

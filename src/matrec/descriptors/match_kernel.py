@@ -8,9 +8,9 @@ Here m is a pixel's weight, normalised over its patch, a its attribute and (y, x
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.spatial.distance import cdist
 
+from matrec.core.jit import compiled
 from matrec.core.storage import Storable
 from matrec.descriptors.attributes import Attribute
 
@@ -56,7 +56,7 @@ def _eigenfunctions(basis: np.ndarray, gamma: float) -> tuple[np.ndarray, np.nda
     return values, vectors / np.sqrt(values)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def describe(
     levels: np.ndarray,
     weights: np.ndarray,

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from matrec.core.errors import MatrecError
 from matrec.core.images import Image, to_grey
+from matrec.core.jit import compiled
 
 TAPS = 5  # pixels behind one bit: the four around an interpolated point, and the centre
 BAND_PIXELS = 1 << 16  # coded at a time, whatever the size of the image
@@ -52,7 +52,7 @@ def pattern_codes(grey: np.ndarray, pattern: Pattern, margin: int) -> np.ndarray
     return _codes(grey, offsets, pattern.weights, pattern.threshold, 2 * margin)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _codes(
     grey: np.ndarray, offsets: np.ndarray, weights: np.ndarray, threshold: int, lost: int
 ) -> np.ndarray:

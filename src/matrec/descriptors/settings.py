@@ -7,6 +7,7 @@ from annotated_types import Interval
 from matrec.core.errors import MatrecError
 from matrec.core.methods import declare
 from matrec.core.settings import Count, Positive, section
+from matrec.patches.settings import Stride
 
 Mapping = Literal["none", "u2", "ri", "riu2"]
 Geometry = Literal["h", "v", "d", "a", "hv", "da", "hvda", "disk"]
@@ -120,7 +121,7 @@ class ColorSettings:
     words: Words = 1600  # size of the codebook
     subspace: Count = 24  # principal components in which words are learned and searched
     samples: Count = 100_000  # patches that the codebook is learned from
-    stride: Count | Literal["auto"] = "auto"  # pixels between patches
+    stride: Stride = "auto"  # pixels between patches
     max_patches: Count = 4096  # most patches an image at the auto stride
 
     def check(self) -> None:
@@ -142,7 +143,7 @@ class KernelDescriptorSettings:
     words: Words = 1000  # size of each kind's codebook
     subspace: Count = 48  # principal components in which words are learned and searched
     samples: Count = 30_000  # patches that the codebooks are learned from
-    stride: Count | Literal["auto"] = "auto"  # pixels between patches
+    stride: Stride = "auto"  # pixels between patches
     max_patches: Count = 1024  # most patches an image at the auto stride
 
     def check(self) -> None:

@@ -1,1 +1,1 @@
-"""The work of each stage. The DVC stages and the command line both call these."""
+"""The work of each job, one module a step, and the runner that DVC and the command line share."""

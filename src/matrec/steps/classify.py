@@ -1,56 +1,72 @@
 """From one row's features to its predictions for the test photos of every split."""
 
 import time
-from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from matrec.classify.evaluation import applicable, make_classifier
-from matrec.classify.projection import project
 from matrec.core import storage
 from matrec.core.errors import MatrecError
 from matrec.core.progress import progress
-from matrec.params import Params
-from matrec.steps.features import FeatureFolder
+from matrec.core.settings import parse
+from matrec.plan.job import Job
+from matrec.steps.feature_folder import FeatureFolder
+from matrec.steps.inputs import RESULT_FILE, Inputs, Seconds
 from matrec.steps.task import Task
 
 
-def write_result(params: Params, task: Task, folder: FeatureFolder, out: Path) -> None:
-    """Fit each classifier inside each training set, and save all that the report shows of this row."""
+def run(job: Job, inputs: Inputs, out: Path) -> Seconds:
+    """Save all that the report shows of this row."""
+    task, folder = Task.of(inputs), FeatureFolder(inputs["features"])
     about = folder.read_about()
-    settings, labels, groups = params["classify"], task.store.labels, task.splits.groups
-    names = ["network"] if about.classes else applicable(settings.classifiers, folder.read(0))
-    if not names:
+    if about.classes:  # a network has answered already
+        answers = [
+            ("network", split, np.array(about.classes), folder.read(split)) for split in folder.splits()
+        ]
+        extras, seconds = {"choices": [], "projection": None}, {"label network": 0.0}
+    else:
+        answers, extras, seconds = _classify(job, task, folder)
+    predictions = [
+        {
+            "classifier": name,
+            "split": split,
+            "image": task.splits.splits[split].test,
+            "predicted": classes[probabilities.argmax(axis=1)],
+            "probability": probabilities.max(axis=1),
+        }
+        for name, split, classes, probabilities in answers
+    ]
+    result = {"about": asdict(about), "predictions": predictions, "filters": folder.read_filters()}
+    storage.save(result | extras, out / RESULT_FILE)
+    return seconds
+
+
+def _classify(job: Job, task: Task, folder: FeatureFolder) -> tuple[list[Any], dict[str, Any], Seconds]:
+    """Fit each classifier inside each training set."""
+    from matrec.classify.evaluation import applicable, make_classifier  # slow, and a network needs none
+    from matrec.classify.projection import project
+    from matrec.classify.settings import ClassifySettings
+
+    settings, labels, groups = (
+        parse(ClassifySettings, job.settings["classify"]),
+        task.store.labels,
+        task.splits.groups,
+    )
+    if not (names := applicable(settings.classifiers, folder.read(0))):
         raise MatrecError(
-            f"{out.stem} gives signed features, which chi2 cannot take. Add linear to classify.classifiers."
+            f"{job.name} gives signed features, which chi2 cannot take. Add linear to classify.classifiers."
         )
-    predictions, choices = [], []
-    seconds: dict[str, list[float]] = defaultdict(list)
-    began = time.perf_counter()
-    jobs = [(name, *split) for name in names for split in enumerate(task.splits.splits)]
-    for name, split, (train, test) in progress(jobs, "Classifying"):
+    answers, choices, seconds = [], [], {f"label {name}": np.inf for name in names}
+    for name, split, (train, test) in progress(
+        [(name, *split) for name in names for split in enumerate(task.splits.splits)], "Classifying"
+    ):
         features = folder.read(split)
-        if about.classes:
-            start, classes, probabilities = time.perf_counter(), np.array(about.classes), features
-        else:
-            classifier = make_classifier(name, settings, params.general.seed, params.general.device)
-            classifier.fit(features[train], labels[train], groups=groups[train])
-            choices.append({"classifier": name, "split": split} | classifier.choices_)
-            start = time.perf_counter()
-            classes, probabilities = classifier.classes_, classifier.predict_proba(features[test])
-        seconds[name].append((time.perf_counter() - start) / len(test))
-        best = {"predicted": classes[probabilities.argmax(axis=1)], "probability": probabilities.max(axis=1)}
-        predictions.append({"classifier": name, "split": split, "image": test} | best)
-    result: dict[str, Any] = {
-        "about": asdict(about),
-        "predictions": predictions,
-        "choices": choices,
-        "classify_seconds": time.perf_counter() - began,
-        "seconds_per_photo": {name: about.seconds_per_photo + min(times) for name, times in seconds.items()},
-        "filters": folder.read_filters(),
-        "projection": None if about.classes else project(folder.read(0)),
-    }
-    storage.save(result, out)
+        classifier = make_classifier(name, settings, job.settings["seed"], job.settings["device"])
+        classifier.fit(features[train], labels[train], groups=groups[train])
+        choices.append({"classifier": name, "split": split} | classifier.choices_)
+        began = time.perf_counter()
+        answers.append((name, split, classifier.classes_, classifier.predict_proba(features[test])))
+        seconds[f"label {name}"] = min(seconds[f"label {name}"], (time.perf_counter() - began) / len(test))
+    return answers, {"choices": choices, "projection": project(folder.read(0))}, seconds

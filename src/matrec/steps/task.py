@@ -1,15 +1,16 @@
 """The images and splits on which methods are compared, and what each method may learn from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from matrec.core.errors import MatrecError
 from matrec.core.images import Images, select, tile_mean
 from matrec.data.store import Store
-from matrec.params import Row
 from matrec.splits.splits import Splits
+from matrec.steps.inputs import SPLITS_FILE, Inputs
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,10 @@ class Photos:
     store: Store
     indices: np.ndarray
     groups: np.ndarray | None = None  # of all the store's photos
+
+    @classmethod
+    def all_of(cls, store: Store) -> Self:
+        return cls(store, np.arange(len(store)))
 
     def images(self) -> Images:
         pieces = self.store.pieces
@@ -37,16 +42,19 @@ class Photos:
 class Task:
     store: Store
     splits: Splits
-    transfer: Store | None = None
+    transfer: Store | None = None  # other images, to learn on in place of the training images
 
-    def learning_sets(self, row: Row) -> dict[int, Photos]:
-        """What `row` is fitted to, by split. A split is left out if it can share the fit before it."""
+    @classmethod
+    def of(cls, inputs: Inputs) -> Self:
+        transfer = Store(inputs["transfer"]) if "transfer" in inputs.paths else None
+        return cls(Store(inputs["images"]), Splits.load(inputs["splits"] / SPLITS_FILE), transfer)
+
+    def learning_sets(self) -> dict[int, Photos]:
+        """What a method is fitted to, by split. A split is left out if it can share the fit before it."""
         sets: dict[int, Photos] = {}
         previous = None
         for number, (train, test) in enumerate(self.splits.splits):
-            photos = (
-                self._unseen(test) if row.method.transfer else Photos(self.store, train, self.splits.groups)
-            )
+            photos = self._unseen(test) if self.transfer else Photos(self.store, train, self.splits.groups)
             if previous is None or not np.array_equal(photos.indices, previous.indices):
                 sets[number] = previous = photos
         return sets
@@ -62,12 +70,11 @@ class Task:
         return Photos(self.transfer, unseen)
 
 
-def check_patches_fit(rows: Iterable[Row], store: Store) -> None:
-    """Refuse a patch larger than the images now, and not after other methods' long work."""
-    for row in rows:
-        patch = max(row.settings.get("patches", [row.settings.get("patch", 1)]))
-        if patch > store.smallest_side:
-            raise MatrecError(
-                f"{row.name} cuts patches of {patch} pixels, and the smallest image is "
-                f"{store.smallest_side} pixels across. Use a smaller patch, or larger images."
-            )
+def check_patches_fit(name: str, settings: dict[str, Any], store: Store) -> None:
+    """Refuse a patch larger than the images before any long work."""
+    patch = max(settings.get("patches", [settings.get("patch", 1)]))
+    if patch > store.smallest_side:
+        raise MatrecError(
+            f"{name} cuts patches of {patch} pixels, and the smallest image is "
+            f"{store.smallest_side} pixels across. Use a smaller patch, or larger images."
+        )

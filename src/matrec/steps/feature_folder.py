@@ -10,11 +10,10 @@ import numpy as np
 
 @dataclass
 class About:
-    key: str  # equal for features made with the same settings from the same images
     classes: list[str] = field(default_factory=list)  # set by a network, whose arrays are probabilities
-    fit_seconds: float = 0.0  # over all splits
-    encode_seconds: float = 0.0  # over all splits
-    seconds_per_photo: float = 0.0
+    views: dict[str, list[int]] = field(
+        default_factory=dict
+    )  # sets of columns for a classifier to choose from
     curves: dict[str, dict[str, list[Any]]] = field(default_factory=dict)  # by split
 
 
@@ -43,8 +42,16 @@ class FeatureFolder:
     def read_filters(self) -> np.ndarray | None:
         return np.load(file) if (file := self.path / "filters.npy").exists() else None
 
-    def write_filters(self, picture: np.ndarray) -> None:
-        np.save(self.path / "filters.npy", picture)
+    def describe(self, split: int, estimator: Any, about: About) -> None:
+        """Keep what the classifiers and the report should know of a split's fitted estimator."""
+        about.views = {
+            name: np.asarray(columns).tolist()
+            for name, columns in getattr(estimator, "views", dict)().items()
+        }
+        if hasattr(estimator, "history_"):
+            about.curves[str(split)] = {k: np.asarray(v).tolist() for k, v in estimator.history_.items()}
+        if split == 0 and hasattr(estimator, "filter_picture"):
+            np.save(self.path / "filters.npy", estimator.filter_picture())
 
 
 def stored_splits(folder: Path) -> list[int]:

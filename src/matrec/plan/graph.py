@@ -1,0 +1,249 @@
+"""From the settings of a run to its jobs."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from matrec import __version__
+from matrec.core.device import describe_device
+from matrec.core.settings import SECTIONS, values_of
+from matrec.data.catalogue import DATASETS
+from matrec.deep.sources import find_weights, supplied
+from matrec.methods import METHODS, Method
+from matrec.params import Params, Row, flatten, optional_path
+from matrec.plan.code import code_of
+from matrec.plan.job import Job
+from matrec.plan.memo import content_hash
+from matrec.plan.recipe import Recipe, backbones, reference
+
+
+class Plan:
+    """Making one checks the weights, so that a mistake stops a run before its long work.
+
+    With `watch`, a job that reads a source also holds the source's hash, as DVC needs in order to see
+    a change. A command always reads its source anew.
+    """
+
+    def __init__(self, params: Params, rows: list[Row], watch: bool = False) -> None:
+        self.params, self.rows, self.watch, self.general = params, rows, watch, params.general
+        self.masks = optional_path(self.general.masks)
+        users = defaultdict(list)
+        for row in self._with_parts(rows):
+            if names := backbones(row.settings):
+                users[row.settings["weights"]] += names
+        for source, names in users.items():
+            searched = (
+                self._search and self._search.settings["weights"] == source and Path(source or "").is_dir()
+            )
+            if not searched:
+                supplied(names, source)
+
+    def download(self) -> Job:
+        settings = {"dataset": self.general.dataset, "has_source": bool(optional_path(self.general.source))}
+        return _job("download", "download", settings)
+
+    def images(self, labelled: bool = True) -> Job:
+        return self._crop("images", self.general, labelled, self.masks)
+
+    def splits(self, for_model: bool = False) -> Job:
+        settings = {"splits": self._section("splits"), "for_model": for_model}
+        settings |= {} if for_model else {"seed": self.general.seed}
+        return _job("split", "splits", settings, self._search, images=self._images)
+
+    def features(self, row: Row) -> Job:
+        """The last of the jobs that turn the images into a row's features."""
+        output, recipe = f"{row.method.family}/features/{row.name}", self.recipe(row)
+        if row.method.family == "combined":
+            parts = {str(number): self.features(part) for number, part in enumerate(self._parts(row))}
+            return _job("combine", output, {}, recipe, **parts)
+        inputs = {"images": self._images} | ({"splits": self.splits()} if row.method.learns else {})
+        inputs |= self._transfer(row)
+        if row.method.family != "s3c":
+            return _job("extract", output, {}, recipe, **inputs)
+        sampler, learner = _without(recipe, "learn", "encode", "device"), _without(recipe, "encode")
+        samples = _job("sample", f"s3c/samples/{row.name}", {}, sampler, **inputs)
+        learned = _job("learn", f"s3c/dictionaries/{row.name}", {}, learner, samples=samples)
+        return _job("encode", output, {}, recipe, images=self._images, dictionaries=learned)
+
+    def vectors(self, row: Row) -> Job:
+        """A row fitted to all the images, which need no labels unless it learns from them."""
+        inputs = {"images": self.images(row.method.supervised)} | self._transfer(row)
+        return _job("fitting", f"vectors/{row.name}", {}, self.recipe(row), **inputs)
+
+    def result(self, row: Row) -> Job:
+        inputs = {"images": self._images, "splits": self.splits(), "features": self.features(row)}
+        settings = {"seed": self.general.seed} | ({} if row.method.supervised else self._classifying())
+        return _job("classify", f"results/{row.name}", settings, **inputs)
+
+    def report(self, rows: list[Row]) -> Job:
+        recipes = {row.name: self.recipe(row) for row in rows}
+        results = {f"results/{row.name}": self.result(row) for row in rows}
+        source = optional_path(self.general.source)
+        settings = {
+            "run": {key: value for key, value in self.params.plain().items() if key in self._keys(rows)},
+            "rows": {row.name: _row_settings(row, recipes[row.name]) for row in rows},
+            "source": source.name if source else "",
+            "commands": {row.name: self._train_command(row) for row in rows},
+            "provenance": _provenance(recipes, [self._images, self.splits(), *results.values()]),
+        }
+        for path in ("weights", "transfer"):  # metrics/ is committed, and must name no one's folders
+            settings["run"].pop(path, None)
+        return _job("report", "report", settings, images=self._images, splits=self.splits(), **results)
+
+    def model(self, row: Row, classifier: str) -> Job:
+        settings = {"method": row.name, "classifier": classifier, "seed": self.general.seed}
+        settings |= {"crop": self._section("crop"), "device": self.general.device} | self._classifying()
+        inputs = {"images": self._images, "splits": self.splits(for_model=True)} | self._transfer(row)
+        return _job("export", f"models/{row.name}.matrec", settings, self.recipe(row), **inputs)
+
+    def recipe(self, row: Row) -> Recipe:
+        if row.parts:
+            whole = Recipe.of(row.method.estimator, {})
+            return replace(whole, parts=[self.recipe(part) for part in row.parts])
+        settings = row.settings
+        if (names := backbones(settings)) and not any(find_weights(n, settings["weights"]) for n in names):
+            settings = settings | {"weights": None}  # the folder is there for other rows
+        return Recipe.of(row.method.estimator, settings)
+
+    def notes(self) -> str:
+        """Where the run computes, and any changed setting that it does not take."""
+        used = {"dataset", "source", "masks", "weights", "device", "methods", "variants", "export", "runtime"}
+        used |= self._keys(self.rows)
+        unused = ", ".join(key for key in self._changes() if key.partition(".")[0] not in used)
+        note = f"\nNote: this source and these methods make no use of {unused}." if unused else ""
+        return f"Device: {describe_device(self.general.device)}{note}"
+
+    @cached_property
+    def _images(self) -> Job:
+        return self.images()
+
+    @cached_property
+    def _search(self) -> Recipe | None:
+        """The features in which look-alikes are sought: the default method's, whichever rows are compared."""
+        if not self.params["splits"].search or DATASETS[self.general.dataset].protocol != "k-fold":
+            return None
+        row, source = (
+            Params({"device": self.general.device}).row("frozen"),
+            optional_path(self.general.weights),
+        )
+        [name] = backbones(row.settings)
+        weights = self.general.weights if source and find_weights(name, str(source)) else None
+        return Recipe.of(row.method.estimator, row.settings | {"weights": weights}, download=False)
+
+    def _crop(self, role: str, chosen: Any, labelled: bool, masks: Path | None = None) -> Job:
+        source = optional_path(chosen.source)
+        settings = {"dataset": chosen.dataset, "source": source and str(source), "labelled": labelled}
+        settings |= {"crop": self._section("crop"), "role": role}
+        if DATASETS[chosen.dataset].synthetic:
+            settings |= {"virtual": self._section("virtual"), "seed": self.general.seed}
+        if masks:
+            settings |= {"masks": str(masks), "maps": self._section("maps")}
+        if self.watch:
+            settings["hashes"] = [content_hash(path) for path in (source, masks) if path]
+        inputs = {"download": self.download()} if self.watch and role == "images" else {}
+        return _job("crop", role, settings, **inputs)
+
+    def _transfer(self, row: Row) -> dict[str, Job]:
+        other = row.method.transfer and self._crop("transfer", self.params["transfer"], labelled=False)
+        return {"transfer": other} if other else {}
+
+    def _parts(self, row: Row) -> list[Row]:
+        """The rows whose features a combination joins. Unless it lists them, its estimator is asked."""
+        if row.parts:
+            return list(row.parts)
+        known = {method.estimator: method for method in METHODS.values() if not method.transfer}
+        rows = []
+        for number, part in enumerate(row.estimator().parts()):
+            method = known.get(name := reference(part)) or Method("descriptors", name, learns=part.learns)
+            rows.append(Row(f"{row.name}_{number}", method, part.get_params(deep=False)))
+        return rows
+
+    def _with_parts(self, rows: list[Row]) -> Iterator[Row]:
+        for row in rows:
+            yield from (row, *self._with_parts(list(row.parts)))
+
+    def _section(self, name: str) -> dict[str, Any]:
+        return values_of(self.params[name])
+
+    def _classifying(self) -> dict[str, Any]:
+        return {"classify": self._section("classify"), "device": self.general.device}
+
+    def _keys(self, rows: list[Row]) -> set[str]:
+        """The entries of params.yaml that bear on these rows' results."""
+        keys = {"seed", "crop", "splits", "classify"}
+        keys |= {"virtual"} if DATASETS[self.general.dataset].synthetic else set()
+        keys |= {"maps"} if self.masks else set()
+        methods = [row.method for row in self._with_parts(rows)]
+        return keys.union(*(("transfer",) * method.transfer + method.keys for method in methods))
+
+    def _changes(self) -> dict[str, Any]:
+        defaults = flatten(Params({}).plain())
+        return {
+            key: value for key, value in flatten(self.params.plain()).items() if value != defaults.get(key)
+        }
+
+    def _train_command(self, row: Row) -> list[str]:
+        """The words that train a row on all the images with this run's settings, but for its classifier."""
+        words = ["matrec", "train"]
+        if source := optional_path(self.general.source):
+            words.append(str(source.absolute()))
+        words += ["--dataset", self.general.dataset] * (self.general.dataset != "folder")
+        words += ["--masks", str(self.masks.absolute())] if self.masks else []
+        variants = (f"variants.{part.method.family}.{part.name}" for part in self._with_parts([row]))
+        keys = (
+            *self._keys([row]),
+            *variants,
+            *["weights"] * bool(self._search and self._search.settings["weights"]),
+        )
+        for key, value in self._changes().items():
+            if f"{key}.".startswith(tuple(f"{used}." for used in keys)):
+                words += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
+        return [*words, "--method", row.name, "--out", "model.matrec"]
+
+
+def _job(
+    step: str, output: str, settings: dict[str, Any], recipe: Recipe | None = None, /, **inputs: Job
+) -> Job:
+    plain = json.loads(json.dumps(settings))
+    return Job(step, output, code_of(f"matrec.steps.{step}"), plain, recipe, inputs)
+
+
+def _without(recipe: Recipe, *keys: str) -> Recipe:
+    """The recipe less the settings of later steps, by their entries in params.yaml."""
+    later = {*keys, *(field.name for key in keys if key in SECTIONS for field in fields(SECTIONS[key]))}
+    return replace(
+        recipe, settings={name: value for name, value in recipe.settings.items() if name not in later}
+    )
+
+
+def _row_settings(row: Row, recipe: Recipe) -> dict[str, Any]:
+    parts = zip(row.parts, recipe.parts, strict=True)
+    return recipe.portable_settings() | {part.name: _row_settings(part, its) for part, its in parts}
+
+
+def _provenance(recipes: dict[str, Recipe], jobs: list[Job]) -> dict[str, Any]:
+    """What was used to reach the results, beside the settings."""
+    libraries, weights = {}, {}
+    for job in upstream(jobs):
+        for code in filter(None, [job.code, job.recipe and job.recipe.code]):
+            libraries |= code.libraries
+    for name, whole in recipes.items():
+        if files := {key: value for part in (whole, *whole.parts) for key, value in part.files.items()}:
+            weights[name] = files
+    code = {name: recipe.code.source for name, recipe in recipes.items()}
+    return {
+        "matrec": __version__,
+        "libraries": dict(sorted(libraries.items())),
+        "weights": weights,
+        "code": code,
+    }
+
+
+def upstream(jobs: list[Job]) -> Iterator[Job]:
+    """The jobs, and all that they take their inputs from."""
+    for job in jobs:
+        yield from (job, *upstream(list(job.inputs.values())))
