@@ -9,36 +9,11 @@ import numpy as np
 import pytest
 
 from matrec import LBP, load_model, read_image
-from matrec.cli import main
 from matrec.model.material_map import label_windows
 from matrec.params import load_params
 from matrec.plan.graph import Plan
 from matrec.steps import encode, extract
 from tests.support import CLASSES, save_image, texture, write_photos
-
-
-@pytest.fixture
-def matrec(capsys, monkeypatch, tmp_path):
-    """Runs the command in this process. Gives its output, or with `fails` its message."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words, fails=False):
-        if words[0] in ("evaluate", "train"):  # the search for look-alikes needs pretrained weights
-            words = *words, "--set", "splits.specimen=none"
-        monkeypatch.setattr(sys, "argv", ["matrec", *map(str, words)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        out, err = capsys.readouterr()
-        assert bool(stop.value.code) == fails, (stop.value.code, err)
-        return f"{stop.value.code} {out} {err}" if fails else out
-
-    return run
-
-
-@pytest.fixture
-def model(matrec, photo_folder):
-    matrec("train", photo_folder, "--method", "lbp-u2", "--out", "model")
-    return "model"
 
 
 def read_rows(text):
@@ -197,7 +172,7 @@ def test_mistakes_end_in_a_message_and_change_nothing(matrec, model, photo_folde
         "no classifier 'tree'": ["train", photos, "--method", "lbp", "--classifier", "tree", "--out", "m"],
         "Use a smaller patch": ["evaluate", photos, "--method", "s3c", "--set", "patch=99", "--out", "o"],
         "pass for photos": ["evaluate", photos, "--method", "lbp", "--out", photos / "report"],
-        "a table of labels": ["predict", model, photos, "--out", "labels.csv"],
+        "labels.csv": ["predict", model, photos, "--out", "labels.csv"],
         "replace an input": ["predict", model, photos, "--out", photos / "grain/0.png"],
         "not saved by matrec": ["predict", "labels.csv", photos],
         "b.jpg": ["predict", model, "a.png", "b.jpg", "--out", "out.csv"],
