@@ -13,3 +13,19 @@ def _histograms(counts=(30, 30, 30), bins=12, gap=0.5, seed=0):
 @pytest.fixture(scope="session")
 def histograms():
     return _histograms
+
+
+@pytest.fixture
+def large_past(monkeypatch):
+    """Makes a few images take the paths of a large set."""
+
+    def shrink(limit):
+        for name in (
+            "sampling.WHOLE_IMAGES",
+            "sampling.SAMPLE_IMAGES",
+            "spaces.EXACT_LIMIT",
+            "spaces.LANDMARKS",
+        ):
+            monkeypatch.setattr(f"matrec.classify.{name}", limit)
+
+    return shrink

@@ -11,7 +11,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 from sklearn.utils.estimator_checks import check_estimator
 
-from matrec.classify import base
 from matrec.classify.evaluation import applicable, make_classifier
 from matrec.classify.neighbours import NearestNeighbours
 from matrec.classify.settings import ClassifySettings
@@ -78,9 +77,9 @@ def test_groups_keep_shots_of_a_specimen_from_vouching_for_each_other(model):
     assert model.fit(features, labels, groups).predict_proba(features).max(axis=1).mean() < 0.8
 
 
-@pytest.mark.parametrize("limit", [base.EXACT_LIMIT, 60])
-def test_workers_and_saving_change_nothing(model, histograms, limit, tmp_path, monkeypatch):
-    monkeypatch.setattr(base, "EXACT_LIMIT", limit)
+@pytest.mark.parametrize("limit", [10_000, 60])
+def test_workers_and_saving_change_nothing(model, histograms, limit, large_past, tmp_path):
+    large_past(limit)
     features, labels = histograms((45,) * 13, gap=1)
     names = np.char.add("class ", labels.astype(str))
     for workers, memory_mb in [(1, 1), (3, 2048)]:

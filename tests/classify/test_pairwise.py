@@ -1,13 +1,10 @@
 import numpy as np
-import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
-from matrec.classify import pairwise
-from matrec.classify.pairwise import chi2_distances, chi2_of_tensors, squared_distances
+from matrec.classify.pairwise import chi2_distances, nearest, squared_distances
 
 
 def sparse(rows, columns, seed=0):
@@ -24,18 +21,8 @@ def test_distances_match_scikit_learn_and_scipy(n, m, d):
         np.testing.assert_allclose(squared_distances(a, other), cdist(*wide, "sqeuclidean"), atol=1e-4)
 
 
-def test_the_torch_form_matches_in_chunks(monkeypatch):
-    monkeypatch.setattr(pairwise, "_GPU_TERMS", 500)
-    a, b = sparse(13, 20), sparse(9, 20)
-    np.testing.assert_allclose(chi2_of_tensors(torch.tensor(a), torch.tensor(b)), chi2_distances(a, b), 1e-5)
-
-
-def test_the_torch_form_stays_on_its_device():
-    distances = chi2_of_tensors(torch.empty(7, 5, device="meta"), torch.empty(3, 5, device="meta"))
-    assert (distances.device.type, distances.shape) == ("meta", (7, 3))
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_cuda_matches_the_cpu():
-    a = sparse(300, 1600)
-    np.testing.assert_allclose(chi2_distances(a, device="cuda"), chi2_distances(a), 1e-4, 1e-6)
+@given(st.sampled_from([1, 7, 515]), st.sampled_from([5, 512, 1100]), st.integers(1, 5))
+def test_the_nearest_are_those_of_a_stable_sort(n, m, count):
+    a, b = (np.rint(4 * sparse(rows, 6, seed)) for seed, rows in enumerate([n, m]))  # exact, with many ties
+    expected = np.argsort(cdist(a, b, "sqeuclidean"), kind="stable")[:, :count]
+    np.testing.assert_array_equal(nearest(a, b, count), expected)

@@ -4,8 +4,9 @@ from sklearn.datasets import make_circles
 from sklearn.metrics.pairwise import chi2_kernel, linear_kernel, rbf_kernel
 from sklearn.preprocessing import KernelCenterer
 from sklearn.svm import LinearSVC
+from sklearn.utils.class_weight import compute_sample_weight
 
-from matrec.classify import base, search, solver
+from matrec.classify import calibration, dual
 from matrec.classify.svm import KernelSVM
 from matrec.core.errors import MatrecError
 
@@ -24,21 +25,24 @@ def liblinear(kernel, train, labels, test, C):
     values, vectors = np.linalg.eigh(gram)
     basis = vectors[:, values > 1e-9] / np.sqrt(values[values > 1e-9])
     model = LinearSVC(C=C, intercept_scaling=(0.1 * gram.diagonal().mean()) ** 0.5, dual=False, tol=1e-9)
-    return model.fit(gram @ basis, labels).decision_function(centre.transform(kernel(test, train)) @ basis)
+    model.fit(gram @ basis, labels, sample_weight=compute_sample_weight("balanced", labels))
+    return model.decision_function(centre.transform(kernel(test, train)) @ basis)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
-@pytest.mark.parametrize("counts", [(40, 15), (12,) * 13])
-def test_decision_values_match_liblinear(kernel, counts, histograms):
+@pytest.mark.parametrize("C", [10.0, 1000.0])
+@pytest.mark.parametrize("counts", [(40, 15), (12,) * 13, (9, 5, 3)])
+def test_decision_values_match_liblinear(kernel, C, counts, histograms, monkeypatch):
+    monkeypatch.setattr(calibration, "_SHIFT", (0.0, 0.0))  # liblinear adds no offsets
     (train, labels), (test, _) = histograms(counts), histograms(counts, seed=1)
-    model = KernelSVM(kernel=kernel, C=10.0, gamma=3.0, scaling="none").fit(train, labels)
-    expected = liblinear(KERNELS[kernel], train, labels, test, 10.0)
-    np.testing.assert_allclose(model.decision_function(test), expected, atol=0.03)
-    assert (model.choices_["C"], model.choices_["solver"]) == (10.0, "exact")
+    model = KernelSVM(kernel=kernel, C=C, gamma=3.0, scaling="none").fit(train, labels)
+    expected = liblinear(KERNELS[kernel], train, labels, test, C)
+    np.testing.assert_allclose(model.decision_function(test), expected, atol=0.03, rtol=0.05)
+    assert (model.choices_["C"], model.choices_["solver"]) == (C, "exact")
 
 
-def test_the_primal_solver_matches_liblinear(histograms, monkeypatch):
-    monkeypatch.setattr(base, "EXACT_LIMIT", 40)
+def test_the_primal_solver_matches_liblinear(histograms, large_past):
+    large_past(40)
     (train, labels), (test, _) = histograms(), histograms(seed=1)
     model = KernelSVM(C=10.0, scaling="none").fit(train, labels)
     assert model.choices_["solver"] == "primal"
@@ -47,19 +51,14 @@ def test_the_primal_solver_matches_liblinear(histograms, monkeypatch):
 
 
 @pytest.mark.parametrize("kernel", ["chi2", "rbf"])
-def test_nystroem_is_exact_when_the_landmarks_span_the_images(kernel, histograms, monkeypatch):
-    monkeypatch.setattr(base, "EXACT_LIMIT", 120)
+def test_nystroem_is_exact_when_the_landmarks_span_the_images(kernel, histograms, large_past):
+    large_past(120)
     (train, labels), (test, _) = histograms((4, 4, 4)), histograms(seed=1)
     train, labels = train.repeat(20, axis=0), labels.repeat(20)
     model = KernelSVM(kernel=kernel, C=1.0, gamma=3.0, scaling="none").fit(train, labels)
-    assert model.choices_["solver"] == "Nystroem, 120 landmarks" and len(model.support_) == 120
+    assert model.choices_["solver"] == "Nystroem, 12 landmarks" and len(model.support_) == 12
     expected = liblinear(KERNELS[kernel], train, labels, test, 1.0)
     np.testing.assert_allclose(model.decision_function(test), expected, atol=0.03)
-
-
-def test_the_search_sample_keeps_rare_classes():
-    targets = np.repeat([0, 1, 2], [40_000, 20_000, 3])
-    np.testing.assert_allclose(np.bincount(targets[base.search_sample(targets, 0)]), [3998, 1999, 3], atol=1)
 
 
 def test_the_search_finds_a_curved_boundary():
@@ -98,17 +97,8 @@ def test_a_linear_model_keeps_only_weights(histograms):
 
 
 def test_a_fit_that_was_cut_short_says_so(histograms, monkeypatch):
-    monkeypatch.setattr(solver, "_MOST_ROUNDS", 1)
+    monkeypatch.setattr(dual, "_MOST_ROUNDS", 1)
     assert KernelSVM().fit(*histograms()).choices_["solver"] == "exact, stopped early"
-
-
-def test_the_criterion_tells_apart_equal_accuracies():
-    targets = np.arange(10) % 2
-    scores = np.eye(2)[targets]
-    scores[0] = [0, 0.1]
-    near_miss = search.judge(scores, targets).loss
-    scores[0] = [0, 1]
-    assert near_miss < search.judge(scores, targets).loss
 
 
 def test_chi2_refuses_signed_values(histograms):

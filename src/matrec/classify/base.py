@@ -1,6 +1,7 @@
 """The scikit-learn front that the classifiers share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,23 +9,34 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from matrec.classify.calibration import probabilities
-from matrec.classify.scaling import Scaler
+from matrec.classify.calibration import class_weights, fit_temperature, probabilities
 from matrec.core.errors import MatrecError
 from matrec.core.estimator import Estimator
 from matrec.core.parallel import parallel_map, single_threaded
-from matrec.core.settings import validate
+from matrec.core.settings import settings, validate
+from matrec.core.storage import Storable
 
-EXACT_LIMIT = 6000  # the most images of which every pair is compared in training
+Scored = tuple[np.ndarray, np.ndarray]
+Views = dict[str | None, np.ndarray | None]
+
 BLOCK = 512  # images scored at once
+_VIEW_MARGIN = 0.005  # in Brier score; for less, the first view stays
 
 
+@dataclass(eq=False)
+class HeldOut(Storable):
+    """The chosen settings' answers on the inner folds: about specimens that they were not fitted to."""
+
+    images: np.ndarray  # rows of the training set
+    confidence: np.ndarray  # the calibrated probability of each answer
+    right: np.ndarray
+
+
+@settings
 class Classifier(ClassifierMixin, Estimator):
-    """Subclasses fit the attributes below in `_fit`, and give each class a score in `_score`."""
+    """Subclasses set `columns_`, `scaler_` and `choices_` in `_fit`, and score each class in `_score`."""
 
-    scaler_: Scaler
-    temperature_: float
-    choices_: dict[str, Any]
+    views: Mapping[str, Any] | None = None  # named sets of columns, of which one is chosen
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose whatever is "auto" and calibrate, both on inner folds, then fit to all of X.
@@ -49,7 +61,10 @@ class Classifier(ClassifierMixin, Estimator):
         if groups.shape != targets.shape:
             raise MatrecError(f"groups has shape {groups.shape}. Give one for each of {len(targets)} images.")
         with single_threaded():
-            self._fit(features, targets, groups)
+            images, scores = self._fit(features, targets, groups)
+            self.temperature_ = fit_temperature(scores, targets[images], class_weights(targets))
+        confidence = probabilities(scores, self.temperature_).max(axis=1)
+        self.held_out_ = HeldOut(images, confidence, scores.argmax(axis=1) == targets[images])
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -61,7 +76,8 @@ class Classifier(ClassifierMixin, Estimator):
         """Calibrated probabilities, (n, classes), in the order of `classes_`."""
         return probabilities(self._scores(X), self.temperature_)
 
-    def _fit(self, features: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> None:
+    def _fit(self, features: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> Scored:
+        """Return the images that were held out, and their scores."""
         raise NotImplementedError
 
     def _score(self, scaled: np.ndarray) -> np.ndarray:
@@ -74,24 +90,38 @@ class Classifier(ClassifierMixin, Estimator):
             features = validate_data(self, X, dtype=np.float32, order="C", reset=False)
         except ValueError as error:
             raise MatrecError(str(error)) from None
-        scores = parallel_map(
-            lambda block: self._score(self.scaler_.transform(block)), list(blocks(features))
-        )
+        scores = parallel_map(lambda block: self._score(self._scaled(block)), list(blocks(features)))
         return np.concatenate(list(scores))
+
+    def _scaled(self, features: np.ndarray) -> np.ndarray:
+        return self.scaler_.transform(in_view(features, self.columns_))
+
+    def _views(self, width: int) -> Views:
+        """The columns of each view. Without views, there is one of all columns, which has no name."""
+        views = {name: np.asarray(columns) for name, columns in (self.views or {}).items()}
+        for name, columns in views.items():
+            if (
+                columns.ndim != 1
+                or columns.dtype.kind not in "iu"
+                or not 0 <= min(columns, default=-1) <= max(columns) < width
+            ):
+                raise MatrecError(
+                    f"The view {name!r} must list columns of the features, from 0 to {width - 1}."
+                )
+        return {**views} or {None: None}
+
+    def _handicap(self, view: str | None) -> float:
+        """What is added to the loss of a view."""
+        return _VIEW_MARGIN if self.views and view != next(iter(self.views)) else 0.0
+
+    def _record(self, view: str | None, **others: Any) -> None:
+        self.choices_ = ({} if view is None else {"view": view}) | {"scaling": self.scaler_.name} | others
+
+
+def in_view(features: np.ndarray, columns: np.ndarray | None) -> np.ndarray:
+    return features if columns is None else features.take(columns, axis=1)
 
 
 def blocks(rows: np.ndarray) -> Iterator[np.ndarray]:
     """Views of `BLOCK` rows each."""
     return (rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK))
-
-
-def search_sample(targets: np.ndarray, seed: int) -> np.ndarray | slice:
-    """All the images, or past `EXACT_LIMIT` that many: a few of every class, then in proportion."""
-    if len(targets) <= EXACT_LIMIT:
-        return slice(None)
-    rng = np.random.default_rng(seed)
-    priority = np.empty(len(targets))
-    for target, count in enumerate(np.bincount(targets)):
-        rank = rng.permutation(count)
-        priority[targets == target] = np.where(rank < 5, rank - 5, rank / count)
-    return np.sort(np.argsort(priority, kind="stable")[:EXACT_LIMIT])

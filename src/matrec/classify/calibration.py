@@ -1,24 +1,75 @@
-"""Temperature scaling (Guo et al. 2017): one number turns scores into probabilities, in the same order."""
+"""From held-out scores to labels that give every class its due, and to probabilities that come true.
+
+Offsets (Menon et al. 2021) move the boundaries to where each class counts the same. Temperatures (Guo et
+al. 2017) then turn the scores into probabilities, in the same order. Classes of equal size get no offsets
+and one temperature.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 
-_RANGE = 7.0  # the temperature stays within exp(+-7) times the spread of the scores
+_SHARPNESS = (np.exp(-7.0), np.exp(7.0))  # the scores' spread over the temperature
+_SHIFT = (0.0, 1.0)  # of a class's log weight, in its offset; 1 undoes the whole prior
+_CAUTION = (-1.0, 2.0)  # the power of a class's weight in its temperature
 
 
-def probabilities(scores: ArrayLike, temperature: float) -> np.ndarray:
-    """The softmax of `scores / temperature`, of shape (n, classes), in float64."""
-    logits = np.asarray(scores, np.float64) / temperature
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+@dataclass
+class Verdict:
+    """How good some held-out scores are, with classes counting equally."""
+
+    loss: float
+    offsets: np.ndarray  # (classes,), to add to the scores
+    temperature: float  # for classes that are equally frequent
+
+
+def class_weights(targets: ArrayLike) -> np.ndarray:
+    """For each class, what gives it the same total as any other, (classes,). An image's mean is 1."""
+    counts = np.bincount(np.asarray(targets, int))
+    return counts.sum() / (len(counts) * np.maximum(counts, 1))
+
+
+def probabilities(scores: ArrayLike, temperature: float | np.ndarray) -> np.ndarray:
+    """The softmax of `scores / temperature`, (n, classes), in float64.
+
+    With a temperature for each class, a row takes that of its best class.
+    """
+    values = np.asarray(scores, np.float64)
+    logits = values - values.max(axis=1, keepdims=True)
+    logits /= temperature[values.argmax(axis=1), None] if isinstance(temperature, np.ndarray) else temperature
+    odds = np.exp(logits, out=logits)
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def fit_temperature(scores: ArrayLike, targets: ArrayLike) -> float:
-    """The temperature with the least cross-entropy on held-out scores.
+def judge(scores: ArrayLike, targets: ArrayLike, weights: np.ndarray) -> Verdict:
+    """Fit offsets to held-out scores, and take their calibrated Brier score, with classes counting equally.
 
-    As in Platt scaling, the right class counts as (n + 1) / (n + 2) likely, not as certain. So n
-    answers without a mistake give about that confidence, rather than a temperature of zero.
+    Unlike accuracy, it is smooth, so few images are enough. Unlike cross-entropy, it is bounded, so
+    one odd specimen cannot decide. The arguments are those of `fit_temperature`.
+    """
+    values, spread = _in_spreads(scores)
+    targets, rarity = np.asarray(targets, int), np.log(weights)
+    if not len(targets):
+        return Verdict(0.0, np.zeros(len(weights)), 1.0)
+    shares = weights[targets] / weights[targets].sum()
+
+    def objective(point: np.ndarray) -> tuple[float, list[float]]:
+        loss, slopes = _cross_entropy(point[0] * values + point[1] * rarity, targets, shares)
+        return loss, [np.vdot(slopes, values), slopes.sum(axis=0) @ rarity]
+
+    sharpness, shift = _minimise(objective, _SHIFT)
+    errors = probabilities(sharpness * values + shift * rarity, 1.0)
+    errors[np.arange(len(targets)), targets] -= 1
+    temperature = spread / sharpness
+    return Verdict(float(shares @ np.vecdot(errors, errors)), shift * rarity * temperature, temperature)
+
+
+def fit_temperature(
+    scores: ArrayLike, targets: ArrayLike, weights: np.ndarray | None = None
+) -> float | np.ndarray:
+    """The temperature with the least cross-entropy on held-out scores, for classes as frequent as there.
 
     Parameters
     ----------
@@ -26,22 +77,55 @@ def fit_temperature(scores: ArrayLike, targets: ArrayLike) -> float:
         Logits or decision values of images that the classifier was not fitted to.
     targets : int array of shape (n,)
         The column of each image's class.
+    weights : array of shape (classes,), optional
+        The `class_weights` of the training set. If they differ, each class gets its own temperature,
+        because an answer that favours a rare class is wrong more often than its scores suggest.
     """
-    values = np.asarray(scores, np.float64)
-    spread = float(values.std(axis=1).mean()) if len(values) else 0.0
-    if not spread > 0:
+    values, spread = _in_spreads(scores)
+    if not values.any():
         return 1.0
-    count, classes = values.shape
-    doubt = 1 / (count + 2)
-    right = values[np.arange(count), np.asarray(targets, int)].sum()
-    wanted = (1 - doubt) * right + doubt * (values.sum() - right) / (classes - 1)
+    rarity = np.zeros(values.shape[1]) if weights is None else np.log(weights)
+    targets, shares = np.asarray(targets, int), np.full(len(values), 1 / len(values))
+    answers = rarity[values.argmax(axis=1)]
 
-    def excess(log_temperature: float) -> float:
-        """Expected score less observed score: falls with the temperature, and is zero at the best."""
-        return (probabilities(values, spread * np.exp(log_temperature)) * values).sum() - wanted
+    def objective(point: np.ndarray) -> tuple[float, list[float]]:
+        softened = values * np.exp(-point[1] * answers)[:, None]
+        loss, slopes = _cross_entropy(point[0] * softened, targets, shares)
+        by_image = np.vecdot(slopes, softened)
+        return loss, [by_image.sum(), -point[0] * by_image @ answers]
 
-    if excess(_RANGE) >= 0:  # no better than guessing
-        return spread * float(np.exp(_RANGE))
-    if excess(-_RANGE) <= 0:
-        return spread * float(np.exp(-_RANGE))
-    return spread * float(np.exp(brentq(excess, -_RANGE, _RANGE, xtol=1e-4)))
+    sharpness, caution = _minimise(objective, _CAUTION)
+    return spread / sharpness * (np.exp(caution * rarity) if rarity.any() else 1.0)
+
+
+def _in_spreads(scores: ArrayLike) -> tuple[np.ndarray, float]:
+    """The scores less each row's best, in units of a row's mean deviation; and that unit."""
+    values = np.asarray(scores, np.float64)
+    spread = float(values.std(axis=1).mean() if len(values) else 0) or 1.0
+    return (values - values.max(axis=1, keepdims=True)) / spread, spread
+
+
+def _cross_entropy(logits: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> tuple[float, np.ndarray]:
+    """The weighted loss, and its derivative by each of the logits, which are overwritten.
+
+    As in Platt scaling, the right class counts as (n + 1) / (n + 2) likely, not as certain. So n
+    answers without a mistake give about that confidence, rather than a temperature of zero.
+    """
+    count, classes = logits.shape
+    other = 1 / (count + 2) / (classes - 1)
+    extra, right = 1 - classes * other, (np.arange(count), targets)
+    logits -= logits.max(axis=1, keepdims=True)
+    wanted = extra * logits[right] + other * logits.sum(axis=1)
+    slopes = np.exp(logits, out=logits)
+    totals = slopes.sum(axis=1)
+    slopes *= (shares / totals)[:, None]
+    slopes -= other * shares[:, None]
+    slopes[right] -= extra * shares
+    return float(shares @ (np.log(totals) - wanted)), slopes
+
+
+def _minimise(objective: Callable[..., object], bounds: tuple[float, float]) -> list[float]:
+    """The best sharpness, and a second parameter within `bounds`."""
+    from scipy.optimize import fmin_l_bfgs_b  # prediction does without scipy
+
+    return fmin_l_bfgs_b(objective, np.array([2.0, 0.0]), bounds=[_SHARPNESS, bounds], pgtol=1e-6)[0].tolist()

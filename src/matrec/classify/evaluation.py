@@ -1,6 +1,6 @@
 """From the classifiers' names in params.yaml to estimators."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import cast, get_args
 
 import numpy as np
@@ -12,11 +12,21 @@ from matrec.classify.svm import KernelSVM
 from matrec.core.errors import MatrecError
 
 
-def make_classifier(name: str, settings: ClassifySettings, seed: int, device: str) -> Classifier:
+def make_classifier(
+    name: str,
+    settings: ClassifySettings,
+    seed: int,
+    device: str,
+    views: Mapping[str, np.ndarray] | None = None,
+) -> Classifier:
     """An unfitted classifier. chi2 keeps its own scaling where the shared one gives signed values."""
     if name == "knn":
         return NearestNeighbours(
-            neighbours=settings.neighbours, scaling=settings.scaling, folds=settings.folds, seed=seed
+            neighbours=settings.neighbours,
+            scaling=settings.scaling,
+            folds=settings.folds,
+            seed=seed,
+            views=views or None,
         )
     if name not in get_args(Kernel):
         raise MatrecError(f"There is no classifier {name!r}. Choose from: linear, chi2, rbf, knn.")
@@ -28,6 +38,7 @@ def make_classifier(name: str, settings: ClassifySettings, seed: int, device: st
         folds=settings.folds,
         seed=seed,
         device=device,
+        views=views or None,
     )
 
 

@@ -1,15 +1,20 @@
 """A vote among the nearest training images."""
 
+from itertools import product
+
 import numpy as np
 
-from matrec.classify.base import Classifier, search_sample
-from matrec.classify.pairwise import squared_distances
+from matrec.classify.base import Classifier, Scored, in_view
+from matrec.classify.calibration import Verdict, class_weights, judge
+from matrec.classify.pairwise import nearest
+from matrec.classify.sampling import Folds, enough_folds, held_out_images, search_sample
 from matrec.classify.scaling import Scaler, scalings_to_try
-from matrec.classify.search import Verdict, judge
 from matrec.classify.settings import NeighbourSettings
 from matrec.core.parallel import parallel_map
 from matrec.core.settings import Seeded, settings
-from matrec.splits.folds import inner_folds
+from matrec.splits.folds import codes, inner_folds
+
+_MOST_HELD_OUT = 4000  # of a large set; each is compared with all the others
 
 
 @settings
@@ -23,47 +28,66 @@ class NearestNeighbours(NeighbourSettings, Seeded, Classifier):
         "auto" is standard for signed features, and the best of sqrt, log and l2 for non-negative ones.
     folds : int
         Inner folds, for choosing the scaling and for calibration.
+    views : dict from a name to column indices, optional
+        Sets of features, such as an extractor's `views()`. The best on the inner folds is used.
     seed : int
 
     Attributes
     ----------
     classes_ : array of shape (classes,)
     choices_ : dict
-        The scaling that was used, and the solver.
+        The view and scaling that were used, and the solver.
+    columns_ : array of indices, or None
+        The features of that view.
+    held_out_ : HeldOut
+    intercept_ : array of shape (classes,)
+        Added to the votes, in favour of rare classes.
     support_ : array of shape (n, d)
         The scaled training features.
     """
 
-    def _fit(self, features: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> None:
-        sample = search_sample(targets, self.seed)
-        known = targets[sample]
+    def _fit(self, features: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> Scored:
+        sample, views = search_sample(targets, self.seed), self._views(features.shape[1])
+        part, known = features[sample], codes(targets[sample])
         folds = inner_folds(known, groups[sample], self.folds, self.seed)
 
-        def attempt(scaling: str) -> tuple[str, Verdict]:
-            if not folds:
-                return scaling, Verdict(0.0, 1.0)
-            distances = squared_distances(Scaler(scaling).fit_transform(features[sample]))
-            votes = [self._vote(distances[held][:, train], known[train]) for train, held in folds]
-            return scaling, judge(np.concatenate(votes), np.concatenate([known[held] for _, held in folds]))
+        def attempt(option: tuple[str | None, str]) -> tuple[str | None, str, np.ndarray, Verdict]:
+            scaled = Scaler(option[1]).fit_transform(in_view(part, views[option[0]]))
+            return *option, *self._validate(scaled, known, folds)
 
         scalings = scalings_to_try(self.scaling, features)
         if len(scalings) > 1:  # distances also gain from unit length
             scalings += ("l2",)
-        attempts = parallel_map(attempt, scalings, item_bytes=8 * len(known) ** 2)
-        scaling, verdict = min(attempts, key=lambda pair: pair[1].loss)
-        self.scaler_, self.temperature_ = Scaler(scaling), verdict.temperature
-        self.support_, self.targets_ = self.scaler_.fit_transform(features), targets
-        self.choices_ = {"scaling": scaling, "solver": "exact"}
+        attempts = parallel_map(attempt, list(product(views, scalings)), item_bytes=2 * part.nbytes)
+        view, scaling, votes, verdict = min(attempts, key=lambda each: each[3].loss + self._handicap(each[0]))
+        self.columns_, self.scaler_ = views[view], Scaler(scaling)
+        self.support_, self.targets_ = self.scaler_.fit_transform(in_view(features, self.columns_)), targets
+        if len(sample) < len(targets):
+            folds = enough_folds(targets, groups, self.folds, self.seed)
+            step = -(-len(held_out_images(folds)) // _MOST_HELD_OUT) or 1
+            folds = [(train, held[::step]) for train, held in folds]
+            votes, verdict = self._validate(self.support_, targets, folds)
+        self.intercept_ = verdict.offsets
+        self._record(view, solver="exact")
+        return held_out_images(folds), votes + self.intercept_
+
+    def _validate(self, scaled: np.ndarray, targets: np.ndarray, folds: Folds) -> tuple[np.ndarray, Verdict]:
+        """The votes for the held-out images, and how good they are."""
+        weights = class_weights(targets)
+        votes = [
+            self._vote(scaled[held], scaled[train], targets[train], len(weights)) for train, held in folds
+        ]
+        scores = np.vstack(votes or [np.empty((0, len(weights)))])
+        return scores, judge(scores, targets[held_out_images(folds)], weights)
 
     def _score(self, scaled: np.ndarray) -> np.ndarray:
-        return self._vote(squared_distances(scaled, self.support_), self.targets_)
+        return self._vote(scaled, self.support_, self.targets_, len(self.classes_)) + self.intercept_
 
-    def _vote(self, distances: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """Votes of shape (n, classes), from distances of shape (n, len(targets)), which are overwritten."""
-        rows = np.arange(len(distances))
-        votes = np.zeros((len(distances), len(self.classes_)))
-        for rank in range(min(self.neighbours, len(targets))):
-            nearest = distances.argmin(axis=1)
-            distances[rows, nearest] = np.inf
-            votes[rows, targets[nearest]] += 1 + 0.5 ** (rank + 1)  # the bonuses sum to less than a vote
+    def _vote(self, scaled: np.ndarray, voters: np.ndarray, targets: np.ndarray, classes: int) -> np.ndarray:
+        """Votes of shape (len(scaled), classes)."""
+        votes = np.zeros((len(scaled), classes))
+        for rank, chosen in enumerate(nearest(scaled, voters, min(self.neighbours, len(voters))).T):
+            votes[np.arange(len(votes)), targets[chosen]] += 1 + 0.5 ** (
+                rank + 1
+            )  # the bonuses sum to under 1
         return votes

@@ -1,7 +1,7 @@
 """Products and distances between all rows of two float32 matrices, in tiles of a fixed size.
 
-Each function takes `a` of shape (n, d) and `b` of shape (m, d), and gives (n, m). Without `b`, it
-compares `a` with itself, in half the work.
+Products and distances take `a` of shape (n, d) and `b` of shape (m, d), and give (n, m). Without `b`, they
+compare `a` with itself, in half the work.
 """
 
 from collections.abc import Callable
@@ -10,12 +10,11 @@ from typing import Any
 import numba
 import numpy as np
 
-from matrec.core.device import resolve_device, wants_cuda
+from matrec.core.jit import compiled
 from matrec.core.parallel import parallel_map
 
 _TILE = 256
 _TINY = np.float32(1e-18)  # added to one side, against 0 / 0; its square must not underflow, which is slow
-_GPU_TERMS = 1 << 26  # held on the GPU at once
 
 
 def products(a: np.ndarray, b: np.ndarray | None = None) -> np.ndarray:
@@ -32,26 +31,42 @@ def squared_distances(a: np.ndarray, b: np.ndarray | None = None) -> np.ndarray:
     return np.maximum(distances, 0, out=distances)
 
 
-def chi2_distances(a: np.ndarray, b: np.ndarray | None = None, device: str = "cpu") -> np.ndarray:
+def chi2_distances(a: np.ndarray, b: np.ndarray | None = None) -> np.ndarray:
     """The sums of (x - y)^2 / (x + y), for non-negative rows."""
-    if wants_cuda(device):
-        import torch
-
-        left = torch.tensor(a, device=resolve_device(device))
-        right = left if b is None else torch.tensor(b, device=left.device)
-        return chi2_of_tensors(left, right).cpu().numpy()
     return _tiled(_chi2_tile, a, b)
 
 
-def chi2_of_tensors(a: Any, b: Any) -> Any:
-    """`chi2_distances` in torch, on the device of the tensors."""
-    distances = a.new_empty(len(a), len(b))
-    side = max(1, int((_GPU_TERMS / a.shape[1]) ** 0.5))
-    for j in range(0, len(b), side):
-        columns = b[j : j + side] + float(_TINY)
-        for i in range(0, len(a), side):
-            distances[i : i + side, j : j + side] = _chi2_term.py_func(a[i : i + side, None], columns).sum(2)
-    return distances
+def nearest(a: np.ndarray, b: np.ndarray, count: int) -> np.ndarray:
+    """For each row of `a`, the `count` nearest rows of `b`, nearest first, and the earlier of equals."""
+    halves = np.vecdot(b, b) / 2
+    indices, keys = np.zeros((len(a), count), np.intp), np.full((len(a), count), np.inf, np.float32)
+
+    def fill(rows: slice) -> None:
+        for first in range(0, len(b), 2 * _TILE):
+            _keep_least(a[rows] @ b[first : first + 2 * _TILE].T, halves, first, keys[rows], indices[rows])
+
+    list(parallel_map(fill, [slice(start, start + 2 * _TILE) for start in range(0, len(a), 2 * _TILE)]))
+    return indices
+
+
+@compiled()
+def _keep_least(
+    tile: np.ndarray, halves: np.ndarray, first: int, keys: np.ndarray, indices: np.ndarray
+) -> None:
+    """Insert a tile of products into each row's sorted list, by |b|^2 / 2 - a . b."""
+    last, lengths = keys.shape[1] - 1, halves[first:]
+    for i in range(len(tile)):
+        row, worst, better = tile[i], keys[i, last], False
+        for j in range(len(row)):  # vectorised, and most rows end here
+            better |= lengths[j] - row[j] < worst
+        for j in range(len(row) if better else 0):
+            key, place = lengths[j] - row[j], last
+            if key < worst:
+                while place and key < keys[i, place - 1]:
+                    keys[i, place], indices[i, place] = keys[i, place - 1], indices[i, place - 1]
+                    place -= 1
+                keys[i, place], indices[i, place] = key, first + j
+                worst = keys[i, last]
 
 
 @numba.njit(inline="always")
@@ -60,7 +75,7 @@ def _chi2_term(x: Any, y: Any) -> Any:
     return gap * gap / (x + y)
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+@compiled(fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 def _chi2_tile(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Four rows of `a` at a time, which stay in the first cache while `b` streams past."""
     out = np.empty((len(a) + 3, len(b)), np.float32)

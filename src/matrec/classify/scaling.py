@@ -9,7 +9,7 @@ from matrec.core.storage import Storable
 
 _LOG_OFFSET = 0.01  # of a column's mean: below this, the log is nearly linear
 _LEAST_SPREAD = 0.01  # of the median column's: a flatter column is not blown up to unit variance
-_MOST_DEVIATIONS = 6.0  # a bin that is rare in training cannot outweigh all the others
+MOST_DEVIATIONS = 6.0  # a bin that is rare in training cannot outweigh all the others
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Scaler(Storable):
     def _standardise(self, centred: np.ndarray) -> np.ndarray:
         if self.name in STANDARDISING:
             centred *= self.gain_
-            centred.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS, out=centred)
+            centred.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS, out=centred)
         return centred
 
 

@@ -1,42 +1,31 @@
-"""Choosing among settings by their out-of-fold scores."""
+"""Solving the SVMs, and choosing C by their out-of-fold scores."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from matrec.classify.calibration import fit_temperature, probabilities
-from matrec.classify.solver import DualSolver
-
-Folds = list[tuple[np.ndarray, np.ndarray]]
+from matrec.classify.calibration import Verdict, judge
+from matrec.classify.dual import descend
+from matrec.classify.primal import Spectrum, newton, spectrum_of
+from matrec.classify.problems import Problems, Solution
+from matrec.classify.sampling import Folds, held_out_images
+from matrec.core.parallel import parallel_map
 
 _SEARCH_TOLERANCE = 0.1
 _FINAL_TOLERANCE = 0.01
 _PLATEAU_END = 10.0  # up to this C, steps are cheap, and a level loss may yet fall
 _LEAST_GAIN = 0.001  # in Brier score; for less, the smaller C stays
+_NEWTON_FROM = 10.0  # C times the variance, to which the sweeps of coordinate descent are proportional
+_BLOCK = 12  # problems on one thread, at most
 
 
 @dataclass
-class Verdict:
-    loss: float
-    temperature: float
-
-
-@dataclass
-class Trial(Verdict):
+class Trial:
     C: float
-    coefficients: np.ndarray  # (classes, n): the folds' mean, for the final fit to start from
-
-
-def judge(scores: np.ndarray, targets: np.ndarray) -> Verdict:
-    """Calibrate held-out scores of shape (n, classes), and take their Brier score.
-
-    Unlike accuracy, it is smooth, so few images are enough. Unlike cross-entropy, it is bounded, so
-    one odd specimen cannot decide.
-    """
-    temperature = fit_temperature(scores, targets)
-    errors = probabilities(scores, temperature)
-    errors[np.arange(len(targets)), targets] -= 1
-    return Verdict(float(np.square(errors).sum()) / max(len(targets), 1), temperature)
+    verdict: Verdict
+    scores: np.ndarray  # (held-out images, classes)
+    start: Solution  # the folds' mean, for the final fit
 
 
 def c_grid(count: int) -> np.ndarray:
@@ -45,39 +34,50 @@ def c_grid(count: int) -> np.ndarray:
     return grid[grid >= min(1 / 16, 30 / count)]  # the loss is a sum, so more images may want less
 
 
-def search_c(
-    rows: np.ndarray, is_kernel: bool, targets: np.ndarray, folds: Folds, C: float | str, seed: int
-) -> Trial:
-    """Raise C along the grid until that stops helping, or try the one C given. `rows` as in `DualSolver`."""
-    signs = _one_against_rest(targets)
-    classes = len(signs)
-    if not folds:
-        variance = DualSolver(rows, is_kernel, signs).variance
-        return Trial(0.0, 1.0, 4 / variance if C == "auto" else float(C), np.zeros(signs.shape, np.float32))
-    in_training = np.array([np.isin(np.arange(len(targets)), train) for train, _ in folds])
-    solver = DualSolver(rows, is_kernel, (signs[:, None] * in_training).reshape(-1, len(targets)))
-    held_out = np.concatenate([targets[validation] for _, validation in folds])
-    best = None
-    for value in (c_grid(len(targets)) / solver.variance).tolist() if C == "auto" else [float(C)]:
-        solver.solve(value, _SEARCH_TOLERANCE, seed)
-        scores = [solver.scores(images, slice(k, None, len(folds))) for k, (_, images) in enumerate(folds)]
-        verdict = judge(np.concatenate(scores), held_out)
-        if best is None or verdict.loss < best.loss - _LEAST_GAIN:
-            start = solver.coefficients.reshape(classes, len(folds), -1).mean(axis=1)
-            best = Trial(verdict.loss, verdict.temperature, value, start)
-        elif verdict.loss > best.loss + _LEAST_GAIN or value * solver.variance > _PLATEAU_END:
-            break
-    assert best
-    return best
+class Search(Problems):
+    """The problems of one kernel, or of one set of features, with the means to solve them."""
 
+    def best_c(self, folds: Folds, C: float | str, least: float = 0.0) -> Trial:
+        """Raise C along the grid, from about `least`, until that stops helping; or try the one C given."""
+        count, images = self.signs.shape
+        if not folds:
+            verdict, scores = Verdict(0.0, np.zeros(len(self.weights)), 1.0), np.empty((0, len(self.weights)))
+            return Trial(4 / self.variance if C == "auto" else float(C), verdict, scores, self.zeros(count))
+        grid = c_grid(images) / self.variance
+        values = grid[2 * grid > min(least, grid[-1])].tolist() if C == "auto" else [float(C)]
+        signs = np.concatenate([self.signs * np.isin(np.arange(images), train) for train, _ in folds])
+        solution, best = self.zeros(len(signs)), None
+        parts = [solution.part(slice(first, first + count)) for first in range(0, len(signs), count)]
+        for value in values:
+            self._solve(signs, solution, value, _SEARCH_TOLERANCE)
+            scores = np.vstack(
+                [self.scores(part, held) for part, (_, held) in zip(parts, folds, strict=True)]
+            )
+            verdict = judge(scores, self.targets[held_out_images(folds)], self.weights)
+            if best is None or verdict.loss < best.verdict.loss - _LEAST_GAIN:
+                start = Solution(*(np.mean(arrays, axis=0) for arrays in zip(*parts, strict=True)))
+                best = Trial(value, verdict, scores, start)
+            elif verdict.loss > best.verdict.loss + _LEAST_GAIN or value * self.variance > _PLATEAU_END:
+                break
+        assert best
+        return best
 
-def refit(
-    rows: np.ndarray, is_kernel: bool, targets: np.ndarray, trial: Trial, seed: int
-) -> tuple[DualSolver, bool]:
-    """Solve on all the images, at a trial's C. Also return whether that converged."""
-    solver = DualSolver(rows, is_kernel, _one_against_rest(targets), trial.coefficients)
-    return solver, solver.solve(trial.C, _FINAL_TOLERANCE, seed)
+    def refit(self, trial: Trial) -> tuple[Solution, bool]:
+        """Solve on all the images, at a trial's C. Also return whether that converged."""
+        return trial.start, self._solve(self.signs, trial.start, trial.C, _FINAL_TOLERANCE)
 
+    def _solve(self, signs: np.ndarray, solution: Solution, C: float, tolerance: float) -> bool:
+        """`signs` is 0 for an image that a problem leaves out. C never falls, so `descend` never follows
+        `newton`, which leaves the coefficients behind."""
+        spectrum = None if self.is_kernel or C * self.variance < _NEWTON_FROM else self._spectrum
 
-def _one_against_rest(targets: np.ndarray) -> np.ndarray:
-    return np.where(targets == np.arange(targets.max() + 1)[:, None], 1, -1).astype(np.int8)
+        def solve(block: slice) -> bool:
+            task = self, signs[block], solution.part(block), C, tolerance
+            return descend(*task) if spectrum is None else newton(*task, spectrum)
+
+        size = min(_BLOCK, -(-len(signs) // 2))
+        return all(list(parallel_map(solve, [slice(p, p + size) for p in range(0, len(signs), size)])))
+
+    @cached_property
+    def _spectrum(self) -> Spectrum:
+        return spectrum_of(self)

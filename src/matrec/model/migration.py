@@ -11,7 +11,7 @@ IMPLIED_FIELDS: dict[str, State] = {
 }
 IMPLIED_FITTED: dict[str, State] = {
     name: {"precision_": "half"} for name in ("BackboneFeatures", "FisherCNN")
-}
+} | {"KernelSVM": {"columns_": None}, "NearestNeighbours": {"columns_": None, "intercept_": 0.0}}
 
 
 def from_version_1(name: str, fields: State, fitted: State) -> str:

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from matrec.classify.linear import LinearClassifier
-from matrec.classify.scaling import _MOST_DEVIATIONS as MOST_DEVIATIONS
-from matrec.classify.scaling import Scaler
+from matrec.classify.scaling import MOST_DEVIATIONS, Scaler
 from matrec.classify.settings import STANDARDISING
 from matrec.model.exporting.graph import FLOAT, Graph, Value
 from matrec.model.familiarity import Familiarity
