@@ -7,7 +7,16 @@ from collections.abc import Callable
 
 from matrec.deep.int8.language import F32, I8, I64, Bytes, Code, Floats, Pointer, Value, Variable
 from matrec.deep.int8.layout import BAND, CHUNK, HEADER, PANEL, PATCH, ROWS, WINDOW, matrix_bytes, tile_bytes
-from matrec.deep.int8.tiles import ROUNDER, activate, add_product, low_bytes, normalise, round_tile
+from matrec.deep.int8.tiles import (
+    ROUNDER,
+    activate,
+    add_product,
+    keep_remainder,
+    low_bytes,
+    normalise,
+    round_tile,
+    set_product,
+)
 
 
 def resample(
@@ -119,26 +128,42 @@ def perceptron(
     affine: Floats,
     first: Bytes,
     second: Bytes,
+    passes: Value,
     work: Floats,
     x: Floats,
 ) -> None:
-    """x += second(GELU(first(norm(y)))). The hidden units exist only for one tile and chunk at a time."""
+    """x += second(GELU(first(norm(y)))). The hidden units exist only for one tile and chunk at a time.
+
+    Each pass after the first multiplies what rounding the activations left over, and adds the biases again.
+    """
     hidden = work.to(I8) + channels.maximum(CHUNK) * (4 * ROWS)
-    tiles = hidden + (tile_bytes(CHUNK) + 63) // 64 * 64
+    tiles, pitch = hidden + passes * tile_bytes(CHUNK), tile_bytes(channels)
     sizes = matrix_bytes(code.index(CHUNK), channels), matrix_bytes(channels, CHUNK)
+
+    def round_in_passes(depth: Value, codes: Pointer) -> None:
+        code.run(round_tile, work, depth, codes)
+        for done in code.loop(passes - 1):
+            code.run(keep_remainder, work, depth, codes + done * tile_bytes(depth))
+            code.run(round_tile, work, depth, codes + (done + 1) * tile_bytes(depth))
+
     for start in code.loop(count, BAND * ROWS):
         band = ((count - start + ROWS - 1) // ROWS).minimum(BAND)
         for tile in code.loop(band):
             code.run(normalise, y + (start + tile * ROWS) * channels, ROWS, channels, affine, work)
-            code.run(round_tile, work, channels, tiles + tile * tile_bytes(channels))
+            round_in_passes(channels, tiles + tile * passes * pitch)
         for chunk in code.loop(channels * 4 // CHUNK):
             up, down = first + chunk * sizes[0], second + chunk * sizes[1]
             for tile in code.loop(band):
-                ahead = _ahead(tile)
-                codes, out = tiles + tile * tile_bytes(channels), x + (start + tile * ROWS) * channels
-                code.run(activate, codes, up, channels, CHUNK, ahead(up, sizes[0]), work)
-                code.run(round_tile, work, CHUNK, hidden)
-                code.run(add_product, hidden, down, CHUNK, channels, ahead(down, sizes[1]), out)
+                codes, out = tiles + tile * passes * pitch, x + (start + tile * ROWS) * channels
+                upward = up, channels, CHUNK, _ahead(up, sizes[0], tile), work
+                downward = down, CHUNK, channels, _ahead(down, sizes[1], tile), out
+                code.run(set_product, codes, *upward)
+                for each in code.loop(passes, start=1):
+                    code.run(add_product, codes + each * pitch, *upward)
+                code.run(activate, work, CHUNK)
+                round_in_passes(code.index(CHUNK), hidden)
+                for each in code.loop(passes):
+                    code.run(add_product, hidden + each * tile_bytes(CHUNK), *downward)
 
 
 def downsample(
@@ -166,12 +191,13 @@ def downsample(
                 position = (at // columns * 2 + corner // 2) * width + at % columns * 2 + corner % 2
                 code.run(normalise, x + position * channels, 1, channels, affine, work + row * channels)
             code.run(round_tile, work, channels, codes)
-            ahead = _ahead(first // ROWS)(matrix, size)
+            ahead = _ahead(matrix, size, first // ROWS)
             code.run(add_product, codes, matrix, channels, outputs, ahead, out + first * outputs)
 
 
-def _ahead(tile: Value) -> Callable[[Pointer, Value], Pointer]:
-    return lambda matrix, size: matrix + size + size // 4 * tile.minimum(3)
+def _ahead(matrix: Pointer, size: Value, tile: Value) -> Pointer:
+    """The first four tiles each fetch a quarter of the next matrix."""
+    return matrix + size + size // 4 * tile.minimum(3)
 
 
 def _convolve_line(line: Pointer, taps: Pointer, totals: list[Variable]) -> None:

@@ -74,14 +74,16 @@ class Block(Storable):
     affine: np.ndarray  # (2, channels)
     first: Matrices  # one for each chunk of hidden units
     second: Matrices  # likewise
+    passes: int  # of 8 bits each, over the activations; each adds the matrices' biases
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         """Overwrites `x`, which another layer made."""
         height, width, channels = x.shape
+        _require(self.passes in (1, 2))
         chunks = 4 * channels // CHUNK
         matrices = self.first.packed(chunks, CHUNK, channels), self.second.packed(chunks, channels, CHUNK)
         y, affine = convolve(x, self._filters), _affine(self.affine, channels)
-        run("perceptron", y, height * width, channels, affine, *matrices, _work(channels), x)
+        run("perceptron", y, height * width, channels, affine, *matrices, self.passes, _work(channels), x)
         return x
 
     @cached_property
@@ -104,9 +106,9 @@ def _new_map(height: int, width: int, channels: int) -> np.ndarray:
 
 
 def _work(channels: int) -> np.ndarray:
-    """Room for a tile of floats, and the codes of a band and of one more tile."""
+    """Room for a tile of floats, and two passes' codes of a band and of one more tile."""
     widest = max(channels, CHUNK)
-    return aligned((ROWS * widest + (BAND + 2) * tile_bytes(widest) // 4,))
+    return aligned((ROWS * widest + 2 * (BAND + 1) * tile_bytes(widest) // 4,))
 
 
 def _affine(affine: np.ndarray, channels: int) -> np.ndarray:

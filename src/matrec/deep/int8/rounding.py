@@ -13,6 +13,8 @@ Arrays = Mapping[str, np.ndarray]
 Stages = list[list[Stem | Downsample | Block]]
 
 MEAN, STD = 255 * np.array([0.485, 0.456, 0.406]), 255 * np.array([0.229, 0.224, 0.225])  # ImageNet's
+# On smooth surfaces, the rest of the network takes this block's rounding errors for texture.
+SENSITIVE = "stages.0.blocks.0."
 
 
 def round_network(weights: Arrays) -> Stages:
@@ -25,7 +27,8 @@ def round_network(weights: Arrays) -> Stages:
         names = [f"stages.{number}.downsample."] if number else []
         for name in [*names, *takewhile(lambda block: f"{block}gamma" in weights, blocks)]:
             own = {key.removeprefix(name): array for key, array in weights.items() if key.startswith(name)}
-            layer = (_block if "gamma" in own else _downsample)(own, maps)
+            passes = 2 if name == SENSITIVE else 1
+            layer = _block(own, maps, passes) if "gamma" in own else _downsample(own, maps)
             stage.append(layer)
             maps = [layer(x) for x in maps]
     return stages
@@ -78,7 +81,7 @@ def _downsample(weights: Arrays, maps: list[np.ndarray]) -> Downsample:
     )
 
 
-def _block(weights: Arrays, maps: list[np.ndarray]) -> Block:
+def _block(weights: Arrays, maps: list[np.ndarray], passes: int) -> Block:
     gamma = weights["gamma"]
     taps = np.column_stack([weights["conv_dw.weight"].reshape(len(gamma), -1), weights["conv_dw.bias"]])
     filters = np.ascontiguousarray(taps.reshape(-1, PANEL, WINDOW**2 + 1).swapaxes(1, 2))
@@ -86,10 +89,12 @@ def _block(weights: Arrays, maps: list[np.ndarray]) -> Block:
     inputs = [convolve(x, filters) for x in maps]
     affine, first, shifts = _balance(inputs, weights["norm.weight"], weights["norm.bias"], first)
     second = weights["mlp.fc2.weight"].reshape(len(gamma), -1, CHUNK).swapaxes(0, 1)
-    rounded = round_matrices(second, _on_the_first(gamma * weights["mlp.fc2.bias"], len(second)))
+    rounded = round_matrices(second, _on_the_first(gamma * weights["mlp.fc2.bias"] / passes, len(second)))
     rounded.steps *= gamma
-    first_biases = shifts + weights["mlp.fc1.bias"].reshape(-1, CHUNK)
-    return Block(filters=filters, affine=affine, first=round_matrices(first, first_biases), second=rounded)
+    biases = (shifts + weights["mlp.fc1.bias"].reshape(-1, CHUNK)) / passes
+    return Block(
+        filters=filters, affine=affine, first=round_matrices(first, biases), second=rounded, passes=passes
+    )
 
 
 def _balance(
@@ -142,7 +147,7 @@ def _unrounded(layer: Stem | Downsample | Block) -> Iterator[tuple[str, np.ndarr
         yield "conv_dw.weight", taps[:, :-1].reshape(channels, 1, WINDOW, WINDOW)
         yield "conv_dw.bias", taps[:, -1]
         yield "mlp.fc1.weight", layer.first.weights().reshape(-1, channels)
-        yield "mlp.fc1.bias", layer.first.biases.ravel()
+        yield "mlp.fc1.bias", layer.passes * layer.first.biases.ravel()
         yield "mlp.fc2.weight", np.hstack(list(layer.second.weights()))
-        yield "mlp.fc2.bias", layer.second.biases.sum(0)
+        yield "mlp.fc2.bias", layer.passes * layer.second.biases.sum(0)
         yield "gamma", np.ones(channels)

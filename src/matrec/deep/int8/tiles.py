@@ -58,16 +58,29 @@ def low_bytes(rounded: Value) -> Value:
     return rounded.view(I32, rounded.lanes).convert("trunc", I8)
 
 
-def activate(
+def keep_remainder(code: Code, x: Floats, depth: Value, tile: Bytes) -> None:
+    """Subtract from `x` what `round_tile` made of it."""
+    for row in code.loop(ROWS):
+        step, zero = ((tile.to(F32) + row * 2 + each).load() for each in range(2))
+        for at in code.loop(depth, PANEL):
+            codes = (tile + HEADER + at * ROWS + row * PANEL).load(PANEL).convert("uitofp", F32)
+            place = x + depth * row + at
+            place.store(place.load(PANEL) - (codes - zero) * step)
+
+
+def activate(code: Code, x: Floats, depth: Value) -> None:
+    for start in code.loop(depth * ROWS, WIDTH):
+        for at in range(0, WIDTH, code.lanes):
+            (x + start + at).store(_gelu((x + start + at).load(code.lanes)))
+
+
+def set_product(
     code: Code, tile: Bytes, matrix: Bytes, depth: Value, outputs: Value, ahead: Bytes, out: Floats
 ) -> None:
-    """out = GELU(tile x matrix)"""
+    """out = tile x matrix"""
     multiply(
         code, tile, matrix, depth, outputs, ahead, lambda row, at, x: (out + outputs * row + at).store(x)
     )
-    for start in code.loop(outputs * ROWS, WIDTH):
-        for at in range(0, WIDTH, code.lanes):
-            (out + start + at).store(_gelu((out + start + at).load(code.lanes)))
 
 
 def add_product(
