@@ -159,12 +159,14 @@ pooling:
   sizes: [224]
   # each is pooled on its own
   levels: [3, 4]
-  # of each channel; token is a ViT's class token
-  statistics: [mean, token]
+  # of each channel, or std; token is a ViT's
+  statistics: [mean, token, extremes]
   flip: false  # also average with the mirror image
+  precision: auto  # or int8, half, float32; auto is int8 for the default backbone on a CPU
 frozen:
   # timm models
   backbones: [convnext_tiny.fb_in22k]
+  own: null  # a backbone's own sizes or levels, as {resnet18: {sizes: [320]}}
 
 # Classifiers (docs/classifiers.md)
 classify:
