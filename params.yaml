@@ -185,9 +185,10 @@ transfer:
   dataset: none  # the images that s3c-transfer learns on: a data set's name, or folder
   source: placeholder  # a copy of it, or any folder of images, labelled or not
 export:
-  # such as [frozen]
+  # the rows to save as models, such as [frozen]
   methods: []
   classifier: auto  # auto: linear, or a network's own
+  precision: 0.0  # answer "unknown" where needed to be right this often; 0 always answers
 
 # How the work is run. It changes no result and reruns no stage (docs/scale.md)
 runtime:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from matrec.core.device import describe_device
 from matrec.core.files import scratch_folder
 from matrec.core.program import as_program
 from matrec.core.runtime import use_runtime
@@ -24,4 +25,7 @@ def run(stage: str, action: Callable[[Runner, Job], None] = Runner.make) -> None
     """Do the stage's job, for the row that the command line names."""
     runtime = json.loads(RUNTIME.read_bytes()) if RUNTIME.exists() else {}
     with as_program(), use_runtime(**runtime), scratch_folder() as scratch:
-        action(Runner(ARTIFACTS, scratch), Job.load(job_file(stage, *sys.argv[1:])))
+        job = Job.load(job_file(stage, *sys.argv[1:]))
+        if job.recipe and "device" in job.recipe.settings:
+            print(f"Device: {describe_device(job.recipe.settings['device'])}", file=sys.stderr)
+        action(Runner(ARTIFACTS, scratch), job)

@@ -23,7 +23,8 @@ def stage_jobs(params: Params) -> Iterator[tuple[Path, Job]]:
     """Each stage's file and job. A job takes as they are the outputs that dvc.yaml lists as its deps."""
     rows, exported = params.rows(), [params.row(name) for name in params["export"].methods]
     plan = Plan(params, rows + exported, watch=True)
-    print(plan.notes(), file=sys.stderr)
+    if notes := plan.notes():
+        print(notes, file=sys.stderr)
     yield job_file("download"), plan.download()
     yield job_file("crop"), plan.images().after(["download"])
     yield job_file("split"), plan.splits().after(["images"])
@@ -41,7 +42,10 @@ def stage_jobs(params: Params) -> Iterator[tuple[Path, Job]]:
     report = plan.report(rows)
     yield job_file("report"), report.after([job.output for job in report.inputs.values()])
     for row in exported:
-        yield job_file("export", row.name), plan.model(row, params["export"].classifier).after(["images"])
+        yield (
+            job_file("export", row.name),
+            plan.model(row, params["export"].classifier, params["export"].precision).after(["images"]),
+        )
 
 
 def check_sources(params: Params) -> None:

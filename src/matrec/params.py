@@ -18,7 +18,18 @@ import matrec.maps.settings
 import matrec.splits.settings  # noqa: F401
 from matrec.core.errors import MatrecError
 from matrec.core.methods import import_class
-from matrec.core.settings import SECTIONS, Count, OnDevice, Seeded, parse, section, settings, values_of
+from matrec.core.settings import (
+    SECTIONS,
+    Count,
+    Fraction,
+    OnDevice,
+    Seeded,
+    field_names,
+    parse,
+    section,
+    settings,
+    values_of,
+)
 from matrec.data.catalogue import DATASETS
 from matrec.methods import METHODS, Method
 
@@ -43,8 +54,9 @@ class TransferSettings:
 
 @section("export")
 class ExportSettings:
-    methods: tuple[str, ...] = ()  # such as [frozen]
+    methods: tuple[str, ...] = ()  # the rows to save as models, such as [frozen]
     classifier: Literal["auto", "linear", "chi2", "rbf", "knn"] = "auto"  # auto: linear, or a network's own
+    precision: Fraction = 0.0  # answer "unknown" where needed to be right this often; 0 always answers
 
 
 @settings
@@ -189,7 +201,7 @@ class Params:
         cls = method.estimator_class()
         shared = {"seed": self.general.seed, "device": self.general.device}
         shared |= {} if self.general.weights == PLACEHOLDER else {"weights": self.general.weights}
-        inherited = {key: value for key, value in shared.items() if key in cls.__dataclass_fields__}
+        inherited = {key: value for key, value in shared.items() if key in field_names(cls)}
         return values_of(parse(cls, inherited | changes, f"{name}: "))
 
 
@@ -274,11 +286,8 @@ def _outside_method(reference: str, family: str) -> Method:
     from matrec.core.estimator import Extractor
 
     cls = import_class(reference)
-    if not issubclass(cls, Extractor) or "__dataclass_fields__" not in vars(cls):
-        raise MatrecError(
-            f"{reference} must subclass matrec.core.estimator.Extractor, under the decorator "
-            "matrec.core.settings.settings."
-        )
+    if not issubclass(cls, Extractor):
+        raise MatrecError(f"{reference} must subclass matrec.core.estimator.Extractor, and define _encode.")
     return Method(family, f"{cls.__module__}:{cls.__name__}", learns=cls.learns, supervised=cls.supervised)
 
 

@@ -71,7 +71,8 @@ def test_transfer_leaves_out_copies_of_the_test_photos(planned, photo_folder, tm
     runner, plan = planned[0], planned[1](f"transfer.source={tmp_path / 'copies'}")
     job = plan.features(plan.params.row("s3c-transfer")).inputs["dictionaries"].inputs["samples"]
     task = Task.of(runner.inputs(job))
-    assert list(sets := task.learning_sets()) == [0, 1]
+    sets = task.learning_sets()
+    assert list(sets) == [0, 1]
     for split, photos in sets.items():
         train = task.store.paths[task.splits.splits[split].train]
         expected = {path.replace("/", "-").replace("png", "jpg") for path in train}

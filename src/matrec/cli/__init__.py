@@ -17,6 +17,7 @@ app.command()(photos.evaluate)
 app.command()(models.train)
 app.command()(models.predict)
 app.command()(models.score)
+app.command()(models.export)
 app.command()(photos.extract)
 
 

@@ -10,6 +10,21 @@ _FIELD = re.compile(
 )
 
 
+class Docstring:
+    """A class's `__doc__`, with its parameters. They are read from the source only if someone looks."""
+
+    def __init__(self, text: str | None) -> None:
+        self.text = inspect.cleandoc(text or "")
+
+    def __get__(self, instance: object, cls: type) -> str:
+        lines = ["Parameters", "----------"]
+        for name, text in descriptions(cls).items():
+            lines += [f"{name} : default={getattr(cls, name, None)!r}", *[f"    {text}"] * bool(text)]
+        return (
+            self.text if "\nParameters\n" in self.text else "\n\n".join([self.text, "\n".join(lines)]).strip()
+        )
+
+
 def descriptions(cls: type) -> dict[str, str]:
     """The comment beside, or else above, each field of a settings class, inherited ones included."""
     found: dict[str, str] = {}

@@ -146,12 +146,16 @@ class Combination(Extractor):
         validate(self)
         check_is_fitted(self)
         images = as_images(X)
+        return self.join([part.transform(images) for part in self._current_parts()])
+
+    def _current_parts(self) -> list[Extractor]:
+        """The fitted parts, with the present settings. What learns nothing may never have been fitted."""
         if not hasattr(self, "parts_"):
-            self._fit(images)
+            self.parts_ = self.parts()
         for fitted, part in zip(self.parts_, self.parts(), strict=True):
             if fitted.get_params() != part.get_params():  # as `set_params` left them
                 fitted.set_params(**part.get_params())
-        return self.join([part.transform(images) for part in self.parts_])
+        return self.parts_
 
     def _fit(self, images: Images) -> None:
         self.parts_ = [part.fit(images) for part in self.parts()]
@@ -161,7 +165,7 @@ class Combination(Extractor):
 class Concatenation(Combination):
     """The features of several extractors, side by side."""
 
-    extractors: tuple[Any, ...] = ()
+    extractors: tuple[Any, ...] = ()  # unfitted
 
     @property
     def learns(self) -> bool:  # type: ignore[override]

@@ -1,12 +1,14 @@
 """Typed settings, declared once and shared by params.yaml and the estimators that inherit them."""
 
+import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass
 from functools import cache
 from typing import Annotated, Any, TypeVar, dataclass_transform, get_type_hints
 
 from annotated_types import Ge, Gt, Interval
 
+from matrec.core.descriptions import Docstring
 from matrec.core.errors import MatrecError
 
 T = TypeVar("T")
@@ -20,8 +22,14 @@ Fraction = Annotated[float, Interval(ge=0, le=1)]
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 def settings(cls: type[T]) -> type[T]:
-    """A keyword-only dataclass that keeps scikit-learn's identity, hashing and repr."""
-    return dataclass(kw_only=True, eq=False, repr=False)(cls)
+    """A keyword-only dataclass that keeps scikit-learn's identity, hashing and repr.
+
+    Its docstring gains a list of its parameters, from the comments on its fields.
+    """
+    text = cls.__doc__
+    cls = dataclass(kw_only=True, eq=False, repr=False)(cls)
+    cls.__doc__ = Docstring(text)  # type: ignore[assignment]
+    return cls
 
 
 SECTIONS: dict[str, type] = {}
@@ -56,8 +64,15 @@ class OnDevice:
 
 
 def values_of(obj: Any) -> dict[str, Any]:
-    """The fields of a dataclass instance, not copied."""
-    return {field.name: getattr(obj, field.name) for field in fields(obj)}
+    """What an object was constructed with, not copied."""
+    return {name: getattr(obj, name) for name in field_names(type(obj))}
+
+
+@cache
+def field_names(cls: type) -> list[str]:
+    """A dataclass's fields, or the parameters of an estimator that is written the scikit-learn way."""
+    parameters = inspect.signature(cls).parameters.values()
+    return [one.name for one in parameters if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
 
 
 def parse(cls: type[T], values: Mapping[str, Any], prefix: str = "") -> T:
@@ -66,7 +81,7 @@ def parse(cls: type[T], values: Mapping[str, Any], prefix: str = "") -> T:
     `prefix` is put before a field's name in messages, as in "learn.". A class's `renamed` maps the
     former names of its fields to the present ones.
     """
-    names = [field.name for field in fields(cls)]  # type: ignore[arg-type]
+    names = field_names(cls)
     values = {getattr(cls, "renamed", {}).get(name, name): value for name, value in values.items()}
     for name in values:
         if name not in names:
@@ -93,7 +108,7 @@ def _convert(cls: type, name: str, value: Any, prefix: str) -> Any:
     from pydantic import ValidationError
 
     try:
-        return _adapter(_hints(cls)[name]).validate_python(value)
+        return _adapter(_hints(cls).get(name, Any)).validate_python(value)
     except ValidationError as error:
         reasons = dict.fromkeys(item["msg"].removeprefix("Input ") for item in error.errors())
         raise MatrecError(f"{prefix}{name}={value!r} is not valid: it {'; or it '.join(reasons)}.") from None

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from matrec import __version__
-from matrec.core.device import describe_device
 from matrec.core.settings import SECTIONS, values_of
 from matrec.data.catalogue import DATASETS
 from matrec.deep.sources import find_weights, supplied
@@ -94,8 +93,13 @@ class Plan:
             settings["run"].pop(path, None)
         return _job("report", "report", settings, images=self._images, splits=self.splits(), **results)
 
-    def model(self, row: Row, classifier: str) -> Job:
-        settings = {"method": row.name, "classifier": classifier, "seed": self.general.seed}
+    def model(self, row: Row, classifier: str, precision: float = 0.0) -> Job:
+        settings = {
+            "method": row.name,
+            "classifier": classifier,
+            "precision": precision,
+            "seed": self.general.seed,
+        }
         settings |= {"crop": self._section("crop"), "device": self.general.device} | self._classifying()
         inputs = {"images": self._images, "splits": self.splits(for_model=True)} | self._transfer(row)
         return _job("export", f"models/{row.name}.matrec", settings, self.recipe(row), **inputs)
@@ -110,12 +114,11 @@ class Plan:
         return Recipe.of(row.method.estimator, settings)
 
     def notes(self) -> str:
-        """Where the run computes, and any changed setting that it does not take."""
+        """A remark on any changed setting that this run does not take."""
         used = {"dataset", "source", "masks", "weights", "device", "methods", "variants", "export", "runtime"}
         used |= self._keys(self.rows)
         unused = ", ".join(key for key in self._changes() if key.partition(".")[0] not in used)
-        note = f"\nNote: this source and these methods make no use of {unused}." if unused else ""
-        return f"Device: {describe_device(self.general.device)}{note}"
+        return f"Note: this source and these methods make no use of {unused}." if unused else ""
 
     @cached_property
     def _images(self) -> Job:
@@ -140,6 +143,8 @@ class Plan:
         settings |= {"crop": self._section("crop"), "role": role}
         if DATASETS[chosen.dataset].synthetic:
             settings |= {"virtual": self._section("virtual"), "seed": self.general.seed}
+        elif role == "images" and "files" in SECTIONS:
+            settings |= {"files": self._section("files")}
         if masks:
             settings |= {"masks": str(masks), "maps": self._section("maps")}
         if self.watch:
@@ -175,7 +180,7 @@ class Plan:
     def _keys(self, rows: list[Row]) -> set[str]:
         """The entries of params.yaml that bear on these rows' results."""
         keys = {"seed", "crop", "splits", "classify"}
-        keys |= {"virtual"} if DATASETS[self.general.dataset].synthetic else set()
+        keys |= {"virtual"} if DATASETS[self.general.dataset].synthetic else {"files"}
         keys |= {"maps"} if self.masks else set()
         methods = [row.method for row in self._with_parts(rows)]
         return keys.union(*(("transfer",) * method.transfer + method.keys for method in methods))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from matrec.core.device import describe_device
 from matrec.core.files import atomic, cache_folder
 from matrec.core.progress import progress
 from matrec.core.storage import fitted_state
@@ -28,9 +29,9 @@ def cached_features(extractor: Any, photos: Photos) -> tuple[np.ndarray, float]:
         parts = getattr(extractor, "parts_", None) or extractor.parts()
         features, seconds = zip(*(cached_features(part, photos) for part in parts), strict=True)
         return extractor.join(list(features)), sum(seconds)
-    folder = (
-        cache_folder() / "photos" / digest([Recipe.of_estimator(extractor).key(), code_of(__name__).source])
-    )
+    device = describe_device(getattr(extractor, "device", "cpu"))  # `auto` may differ between machines
+    key = digest([Recipe.of_estimator(extractor).key(), code_of(__name__).source, device])
+    folder = cache_folder() / "photos" / key
     hashes, first, same = np.unique(
         photos.store.hashes[photos.indices], return_index=True, return_inverse=True
     )
