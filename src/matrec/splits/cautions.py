@@ -6,6 +6,8 @@ from matrec.data.store import Index
 from matrec.splits.specimens import Specimens
 from matrec.splits.splits import Split
 
+BY_CHANCE = 0.1  # up to this share of independent photos have a look-alike
+
 
 def about_specimens(store: Index, specimens: Specimens, conflicts: list[list[int]]) -> list[str]:
     """Cautions that hold however the photos are split."""
@@ -33,14 +35,23 @@ def about_specimens(store: Index, specimens: Specimens, conflicts: list[list[int
 
 def about_leaks(specimens: Specimens, given: list[Split]) -> list[str]:
     """A given split is never changed, so say how much of its test set was seen in training."""
-    groups = specimens.groups
-    seen, total = max((int(np.isin(groups[test], groups[train]).sum()), len(test)) for train, test in given)
-    kind = "duplicate or look-alike" if specimens.searched else "specimen or duplicate"
-    return [leak(seen, total, "test photos", kind)] if seen else []
+    found = [
+        [np.isin(sets[test], sets[train]) for sets in (specimens.known, specimens.groups)]
+        for train, test in given
+    ]
+    same, alike = max(found, key=lambda pair: (pair[0].sum(), pair[1].sum()))
+    return leak(same, alike, "test photos", "specimen or duplicate")
 
 
-def leak(seen: int, total: int, photos: str, kind: str) -> str:
-    return f"{seen} of {total} {photos} have a {kind} in training, so new specimens may score lower."
+def leak(
+    same: np.ndarray, alike: np.ndarray, photos: str, kind: str = "duplicate", at_least: bool = False
+) -> list[str]:
+    """A caution, given which photos have their `kind` in training, and which have that or a look-alike."""
+    start, end = "At least " * at_least, "in training, so new specimens may score lower."
+    if (alike & ~same).mean() > BY_CHANCE:
+        sure = f" ({same.sum()} a {kind})" if same.any() else ""
+        return [f"{start}{alike.sum()} of {len(alike)} {photos} have a look-alike{sure} {end}"]
+    return [f"{start}{same.sum()} of {len(same)} {photos} have a {kind} {end}"] if same.any() else []
 
 
 def some_classes(names: list[str]) -> str:

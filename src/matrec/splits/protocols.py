@@ -1,6 +1,7 @@
 """Draw the splits of a data set by its protocol, keeping each specimen on one side."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -47,6 +48,9 @@ def draw_splits(store: Index, settings: SplitSettings, seed: int, describe: Desc
         return splits, f"Stratified {len(splits)}-fold cross-validation"
 
     splits, text = draw(specimens.groups)
+    if _untrained(store, splits):  # look-alikes across classes must not stop a run
+        specimens = replace(specimens, groups=specimens.unmixed)
+        splits, text = draw(specimens.groups)
     run, random = splits[:count], protocol in ("k-fold", "halves")
     _check_training(store, run)
     share = f"{len(run)} of " * (len(run) < len(splits)) + f"{len(splits)} split{'s' * (len(splits) > 1)}"
@@ -204,8 +208,12 @@ def _check_classes(store: Index, drawn: bool) -> None:
         )
 
 
+def _untrained(store: Index, splits: list[Split]) -> set[str]:
+    return {name for train, _ in splits for name in np.setdiff1d(store.labels, store.labels[train])}
+
+
 def _check_training(store: Index, splits: list[Split]) -> None:
-    if absent := {name for train, _ in splits for name in np.setdiff1d(store.labels, store.labels[train])}:
+    if absent := _untrained(store, splits):
         raise MatrecError(
             "A split leaves these classes without a training photo. Add photos of further specimens to "
             f"each, or remove it:{listing(sorted(absent))}"

@@ -10,9 +10,10 @@ import numpy as np
 from matrec.core.errors import MatrecError
 from matrec.data.catalogue import look_up
 from matrec.data.store import Index
-from matrec.splits.duplicates import connect, find_duplicates, link_equal
+from matrec.splits.duplicates import find_duplicates
 from matrec.splits.folds import codes, in_lone_group
-from matrec.splits.lookalikes import find_lookalikes
+from matrec.splits.links import Pairs, by_class, connect, join, link_equal
+from matrec.splits.lookalikes import MOST, add_lookalikes
 from matrec.splits.settings import SplitSettings
 
 Describe = Callable[[], np.ndarray]  # gives the default backbone's features of a store, (photos, d)
@@ -20,11 +21,12 @@ Describe = Callable[[], np.ndarray]  # gives the default backbone's features of 
 
 @dataclass(frozen=True, eq=False)
 class Specimens:
-    """Three ever coarser numberings of a store's photos, each (photos,), and how they came about."""
+    """Numberings of a store's photos, each (photos,), and how they came about."""
 
     copies: np.ndarray
     known: np.ndarray  # copies and named specimens
     groups: np.ndarray  # those and look-alikes
+    unmixed: np.ndarray  # the same, but that only names and identical pixels join two classes
     searched: bool
     by_image: list[str]  # classes of one named specimen, or of copies of one photo
     cut: list[str]  # classes of one big group of look-alikes
@@ -33,32 +35,33 @@ class Specimens:
 
 def needs_search(store: Index, settings: SplitSettings) -> bool:
     """Whether these are a user's own photos, of which some name no specimen."""
-    return settings.search and look_up(store.name).protocol == "k-fold" and (store.groups == "").sum() > 1
+    return (
+        settings.search and look_up(store.name).protocol == "k-fold" and bool((store.groups == "").sum() > 1)
+    )
 
 
 def find_specimens(store: Index, settings: SplitSettings, describe: Describe | None) -> Specimens:
-    """Group a store's photos. No class is left as one group, unless all its photos are identical."""
+    """Group a store's photos. A class that would be one group is left in smaller ones."""
     classes, copies = codes(store.labels), find_duplicates(store.signatures)
     names = [store.groups, *([_named_by(settings.pattern, store.paths)] if settings.pattern else [])]
 
-    def merged(by_name: np.ndarray, by_copy: np.ndarray) -> np.ndarray:
-        links = [link_equal(store.signatures["exact"]), link_equal(copies, by_copy)]
-        return connect(len(store), links + [link_equal(name, by_name & (name != "")) for name in names])
+    exact, within = link_equal(store.signatures["exact"]), by_class(copies, classes)
 
-    everything = np.ones(len(store), bool)
-    lone = in_lone_group(classes, merged(everything, everything))
-    groups = known = merged(~lone, ~in_lone_group(classes, merged(~lone, everything)))
-    cut = ~everything
-    if searched := describe is not None and bool(needs_search(store, settings)):
-        found = link_equal(find_lookalikes(_features(describe), classes), store.groups == "")
-        cut = in_lone_group(classes, connect(len(store), [link_equal(known), found])) & ~lone
-        groups = connect(
-            len(store),
-            [link_equal(known), (found[0][~(cut | lone)[found[0]]], found[1][~(cut | lone)[found[0]]])],
-        )
-    by_image, one_group = (np.unique(store.labels[which]).tolist() for which in (lone, cut))
+    def named(where: np.ndarray | bool) -> list[Pairs]:
+        return [exact, *(link_equal(name, where & (name != "")) for name in names)]
+
+    lone = in_lone_group(classes, connect(len(store), [*named(True), link_equal(within)]))
+    firm = connect(len(store), named(~lone))
+    known = join(firm, link_equal(within), classes)
+    groups = known = join(known, link_equal(copies), classes, MOST)  # or specks on one backdrop would be one
+    cut, searched = np.zeros(len(store), bool), False
+    if describe and needs_search(store, settings):
+        groups, cut = add_lookalikes(known, _features(describe), classes, store.groups == "")
+        searched = True
+    unmixed = connect(len(store), [link_equal(firm), link_equal(by_class(groups, classes))])
+    by_image, one_group = (np.unique(store.labels[which]).tolist() for which in (lone, cut & ~lone))
     unmatched = int((names[1] == "").sum()) if settings.pattern else 0
-    return Specimens(copies, known, groups, searched, by_image, one_group, unmatched)
+    return Specimens(copies, known, groups, unmixed, searched, by_image, one_group, unmatched)
 
 
 def _features(describe: Describe) -> np.ndarray:
