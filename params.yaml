@@ -101,6 +101,7 @@ encode:
   max_patches: 2048  # of an image, when stride is auto
   grid: 1  # codes are pooled in grid x grid cells
   inference: fast  # the fitted encoder, or the published 19 steps
+  int8: true  # on a CPU, fast inference multiplies in 8 bits rather than in floats
   signs: false  # pool each unit's positive and negative uses apart
   contrast_bands: 1  # pool faint and strong patches apart, in this many bands
   scales: 1  # also encode the image at half its size, a quarter, and so on

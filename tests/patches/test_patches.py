@@ -13,7 +13,8 @@ from matrec.patches.dense import extract_patches, patch_grid
 from matrec.patches.pooling import cell_blocks, mean_pool
 from matrec.patches.pyramid import enlarged_pyramid_cutter, pyramid_cutter
 from matrec.patches.sampling import sample_patches
-from matrec.patches.whitening import Projector, Whitening
+from matrec.patches.whitening import Whitening
+from matrec.s3c.projector import Projector
 
 sides = st.integers(8, 300)
 
@@ -123,9 +124,9 @@ def test_whitening_agrees_with_the_plain_formula():
     patches = sample_patches([cv2.blur(noise(90, 90, 3), (3, 3))], 4, 5000, seed=0)
     whitening, wanted = Whitening.fit(patches, 0.1), baseline.whiten(patches, *baseline.fit_zca(patches))
     torch.testing.assert_close(whitening(patches), wanted, atol=1e-3, rtol=0)
-    components = wanted @ whitening.axes
+    components = wanted @ torch.from_numpy(whitening.axes)
     torch.testing.assert_close(
-        torch.cov(components.T), whitening.whitened_variances().diag(), atol=1e-3, rtol=0
+        torch.cov(components.T), torch.from_numpy(whitening.whitened_variances()).diag(), atol=1e-3, rtol=0
     )
     for precision, tolerance in ((torch.float32, 1e-3), (torch.bfloat16, 0.06)):
         found = Projector(whitening, 20, torch.device("cpu"), precision)(patches)

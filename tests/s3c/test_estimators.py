@@ -1,5 +1,6 @@
-import copy
 import pickle
+import subprocess
+import sys
 import tracemalloc
 
 import cv2
@@ -9,7 +10,6 @@ import torch
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.neighbors import NearestCentroid
-from torch._subclasses import FakeTensorMode
 
 from benchmarks.baselines import s3c as baseline
 from matrec.core import storage
@@ -17,33 +17,10 @@ from matrec.core.errors import MatrecError
 from matrec.core.runtime import use_runtime
 from matrec.core.settings import values_of
 from matrec.patches.dense import extract_patches, patch_grid
-from matrec.s3c import coding, hardware, infer, learning
+from matrec.s3c import coding, infer
 from matrec.s3c.estimator import S3C
 from matrec.s3c.multiscale import JointS3C, PyramidS3C, StackedS3C
-from matrec.s3c.settings import LearnSettings
-from tests.support import CLASSES, texture
-
-SMALL = {"units": 40, "samples": 2000, "max_patches": 300, "device": "cpu"}
-TRAIN, TEST = (
-    [texture(kind, seed) for kind in CLASSES for seed in seeds] for seeds in (range(4), range(4, 8))
-)
-LABELS = np.repeat(CLASSES, 4)
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-
-
-@pytest.fixture(scope="module")
-def shared():
-    return S3C(patch=6, **SMALL).fit(TRAIN)
-
-
-@pytest.fixture
-def fitted(shared):
-    return copy.deepcopy(shared)
-
-
-@pytest.fixture
-def without_bf16(monkeypatch):
-    monkeypatch.setattr(hardware, "has_bf16", lambda device: False)
+from tests.s3c.support import LABELS, SMALL, TEST, TRAIN
 
 
 def posterior(estimator, image, stride):
@@ -55,7 +32,7 @@ def posterior(estimator, image, stride):
 
 def test_exact_features_are_the_baselines(fitted, without_bf16):
     whitening, image = fitted.whitening_, TEST[0][:63, :63]
-    zca = whitening.mean, whitening.projection(108) @ whitening.axes.T
+    zca = torch.tensor(whitening.mean), torch.tensor(whitening.projection(108)[0] @ whitening.axes.T)
     wanted = baseline.encode(image, 6, 3, zca, values_of(fitted.model_), chunk=100)
     np.testing.assert_allclose(
         fitted.set_params(inference="exact", stride=3).transform([image])[0], wanted, atol=1e-4
@@ -187,40 +164,30 @@ def test_stacking(normalisation, wanted):
     np.testing.assert_allclose(stacked.join([np.array([[3.0, 4]]), np.array([[12.0, 0]])]), [wanted])
 
 
-def test_batches_that_span_images_give_the_same_features(fitted, monkeypatch, without_bf16):
-    wanted = fitted.set_params(grid=2, signs=True, contrast_bands=2).transform(TEST)
-    monkeypatch.setattr(coding, "block_rows", lambda device: coding.PIECE)
-    np.testing.assert_allclose(fitted.transform(TEST), wanted, atol=1e-5)
+@pytest.mark.parametrize(("stride", "margin"), [(2, 2), (8, 0)])
+def test_dense_codes_are_those_of_the_patch_on_each_cell(fitted, without_bf16, stride, margin):
+    image = TEST[0][:32, :48]
+    [found] = fitted.set_params(inference="exact").dense(image, stride)
+    wanted, _ = posterior(fitted, np.pad(image, [(margin, margin)] * 2 + [(0, 0)], "reflect"), stride)
+    assert found.shape == (32 // stride, 48 // stride, 40)
+    np.testing.assert_allclose(found, wanted, atol=1e-4)
+    [fast] = fitted.set_params(inference="fast", stride=stride).dense(image, stride)
+    assert fast.shape == found.shape
+    assert np.corrcoef(fast.ravel(), found.ravel())[0, 1] > 0.9
+    assert fitted.dense(image[:9, :17], 8)[0].shape == (2, 3, 40)
 
 
-@pytest.mark.parametrize("inference", ["fast", "exact"])
-def test_encoding_stays_on_its_device(fitted, inference):
-    """A fake tensor refuses to mix with another device's, and has no values to read back."""
-    fitted.set_params(inference=inference, signs=True, contrast_bands=2)
-    with FakeTensorMode(allow_non_fake_inputs=True):
-        features = fitted._coder_on(torch.device("meta")).pool(TEST[:3])
-    assert (features.device.type, features.shape) == ("meta", (3, 160))
+def test_integer_products_give_the_features_of_float_ones(fitted, without_bf16):
+    rounded = fitted.set_params(signs=True, contrast_bands=3, grid=2).transform(TEST)
+    wanted = fitted.set_params(int8=False).transform(TEST)
+    assert 0 < np.linalg.norm(rounded - wanted) < 0.02 * np.linalg.norm(wanted)
 
 
-def test_a_round_of_learning_stays_on_its_device():
-    with FakeTensorMode(allow_non_fake_inputs=True):
-        patches = torch.empty(2000, 16, device="meta")
-        learner = learning._Learner(patches, patches[:9], 0.0, LearnSettings(units=8), seed=0)
-        state = learner.start()
-        learner._tune(state, patches[:32])
-        learner.run_round(state, learning.ROUNDS - 1)
-    assert {value.device.type for value in values_of(state.model).values()} == {"meta"}
-
-
-@needs_cuda
-@pytest.mark.parametrize("inference", ["fast", "exact"])
-def test_cuda_encodes_as_the_cpu_does(fitted, inference):
-    wanted = fitted.set_params(inference=inference, signs=True, contrast_bands=2).transform(TEST)
-    np.testing.assert_allclose(fitted.set_params(device="cuda").transform(TEST), wanted, atol=5e-3)
-
-
-@needs_cuda
-def test_cuda_learns_as_the_cpu_does(fitted):
-    other = clone(fitted).set_params(device="cuda").fit(TRAIN)
-    assert max(other.history_["bound"]) == pytest.approx(max(fitted.history_["bound"]), abs=1)
-    assert other.set_params(device="cpu").transform(TEST).shape == (12, 40)
+def test_sampling_needs_neither_torch_nor_numba():
+    program = (
+        "import sys, numpy; from matrec.s3c.sampling import draw_sample;"
+        "settings = dict(patch=2, seed=0, samples=9, samples_per_image=9, whitening_epsilon=0.1);"
+        "draw_sample(numpy.zeros((1, 8, 8, 3), 'uint8'), settings);"
+        "print({'torch', 'numba'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

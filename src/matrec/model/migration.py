@@ -25,8 +25,10 @@ def from_version_1(name: str, fields: State, fitted: State) -> str:
     fitted |= IMPLIED_FITTED.get(cls, {})
     if cls == "Model" and fields["classifier"] is None:
         fields["classifier"] = fields["extractor"].own_classifier()
-    if fields.get("stride") == "auto" and "S3C" in cls:
+    if fields.get("stride") == "auto":
         fields["stride"] = "square"
+    if "inference" in fields:  # any of the S3C estimators
+        fields["int8"] = False
     if cls == "NoveltyDetector":
         del fields["seed"]
         fields |= {"signs_": None} | fitted | {"limit_": -fitted["limit_"]}

@@ -78,7 +78,11 @@ def extract_patches(image: np.ndarray, ys: np.ndarray, xs: np.ndarray, size: int
     return windows[ys, xs * channels].reshape(-1, size * size * channels)
 
 
-def patch_cutter(image: np.ndarray, size: int) -> Cutter:
-    """Bind `extract_patches` to one image, so that it can be called block after block."""
-    image = np.ascontiguousarray(image)
-    return lambda ys, xs: extract_patches(image, ys, xs, size)
+class Windows:
+    """The `Cutter` of an image's own pixels."""
+
+    def __init__(self, image: np.ndarray, size: int) -> None:
+        self.image, self.size = np.ascontiguousarray(image), size
+
+    def __call__(self, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
+        return extract_patches(self.image, ys, xs, self.size)

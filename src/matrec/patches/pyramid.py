@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from matrec.core.images import Image, to_grey
-from matrec.patches.dense import Cutter, extract_patches, patch_cutter
+from matrec.patches.dense import Cutter, Windows, extract_patches
 
 
 def enlarged_pyramid_cutter(image: Image, size: int, levels: int) -> Cutter:
@@ -12,7 +12,7 @@ def enlarged_pyramid_cutter(image: Image, size: int, levels: int) -> Cutter:
     stack = np.empty((*image.shape[:2], levels), np.uint8)
     for depth, level in enumerate(_pyramid(image, levels)):
         stack[..., depth] = cv2.resize(level, image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
-    return patch_cutter(stack, size)
+    return Windows(stack, size)
 
 
 def pyramid_cutter(image: Image, size: int, levels: int) -> Cutter:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from matrec.core.errors import MatrecError
-from matrec.patches.dense import Cutter, patch_cutter, patch_range
+from matrec.patches.dense import Cutter, Windows, patch_range
 
 
 def sample_patches(
@@ -13,7 +13,7 @@ def sample_patches(
     size: int,
     count: int,
     seed: int,
-    cutter: Callable[[np.ndarray, int], Cutter] = patch_cutter,
+    cutter: Callable[[np.ndarray, int], Cutter] = Windows,
 ) -> np.ndarray:
     """Draw patches at random places, equally many from each image, holding one image at a time.
 

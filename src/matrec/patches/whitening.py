@@ -1,22 +1,26 @@
 """Contrast normalisation and ZCA whitening."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from matrec.core.parallel import parallel_map, single_threaded
 from matrec.core.storage import Storable
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 CONTRAST_FLOOR = 10.0  # added to a patch's variance, in grey levels squared, so that noise stays small
 _FIT_PATCHES, _FIT_BLOCK = 32768, 4096
 
 
-def normalise_contrast(patches: Tensor) -> Tensor:
-    """Subtract each row's mean and divide it by sqrt(variance + 10). Values are floats in 0..255."""
-    return torch.nn.functional.layer_norm(patches, patches.shape[1:], eps=CONTRAST_FLOOR)
+def normalise_contrast(patches: np.ndarray) -> np.ndarray:
+    """Subtract each row's mean and divide it by sqrt(variance + 10). Values are in 0..255."""
+    centred = np.asarray(patches).astype(np.float32)
+    centred -= centred.mean(1, keepdims=True)
+    centred /= np.sqrt(np.square(centred).mean(1, keepdims=True) + CONTRAST_FLOOR)
+    return centred
 
 
 @dataclass(eq=False)
@@ -31,56 +35,44 @@ class Whitening(Storable):
     epsilon : added to the variances, so that the weakest axes stay weak
     """
 
-    mean: Tensor
-    axes: Tensor
-    variances: Tensor
+    mean: np.ndarray
+    axes: np.ndarray
+    variances: np.ndarray
     epsilon: float
+
+    def __post_init__(self) -> None:
+        parts = self.mean, self.axes, self.variances
+        self.mean, self.axes, self.variances = (np.ascontiguousarray(part, np.float32) for part in parts)
 
     @classmethod
     def fit(cls, patches: np.ndarray, epsilon: float) -> Self:
         """Estimate it from the first of some shuffled uint8 patches, of shape (patches, pixels)."""
 
-        def moments(block: Tensor) -> tuple[np.ndarray, np.ndarray]:
-            data = normalise_contrast(block.float()).numpy()
+        def moments(start: int) -> tuple[np.ndarray, np.ndarray]:
+            data = normalise_contrast(used[start : start + _FIT_BLOCK])
             return data.sum(0, dtype=float), data.T @ data
 
-        used = torch.tensor(patches[:_FIT_PATCHES])
+        used = patches[:_FIT_PATCHES]
         mean, second = np.zeros(used.shape[1]), np.zeros((used.shape[1],) * 2)
-        for total, products in parallel_map(moments, used.split(_FIT_BLOCK)):
+        for total, products in parallel_map(moments, range(0, len(used), _FIT_BLOCK)):
             mean += total / len(used)
             second += products / len(used)
         with single_threaded():
             variances, axes = np.linalg.eigh(second - np.outer(mean, mean))
-        parts = (mean, axes[:, ::-1], variances[::-1].clip(0))
-        mean_, axes_, variances_ = (torch.from_numpy(part.astype(np.float32, order="C")) for part in parts)
-        return cls(mean_, axes_, variances_, epsilon)
+        return cls(mean, axes[:, ::-1], variances[::-1].clip(0), epsilon)
 
-    def __call__(self, patches: np.ndarray) -> Tensor:
-        """Whiten raw patches of shape (patches, pixels)."""
-        centred = normalise_contrast(torch.tensor(patches).float()) - self.mean
-        return centred @ self.projection(len(self.mean)) @ self.axes.T
+    def __call__(self, patches: np.ndarray) -> "Tensor":
+        """Whiten raw patches of shape (patches, pixels), for `matrec.s3c.infer`."""
+        from torch import from_numpy
 
-    def projection(self, rank: int) -> Tensor:
-        """The (pixels, rank) matrix from centred patches to their whitened leading components."""
-        return self.axes[:, :rank] * (self.variances[:rank] + self.epsilon).rsqrt()
+        matrix, shift = self.projection(len(self.mean))
+        return from_numpy((normalise_contrast(patches) @ matrix + shift) @ self.axes.T)
 
-    def whitened_variances(self) -> Tensor:
+    def projection(self, rank: int) -> tuple[np.ndarray, np.ndarray]:
+        """``normalised @ matrix + shift`` gives a patch's leading whitened components."""
+        matrix = self.axes[:, :rank] / np.sqrt(self.variances[:rank] + np.float32(self.epsilon))
+        return matrix, -(self.mean[:, None] * matrix).sum(0)
+
+    def whitened_variances(self) -> np.ndarray:
         """The variance along each axis after whitening, from near 1 down to 0."""
         return self.variances / (self.variances + self.epsilon)
-
-
-class Projector:
-    """Maps raw patches to their leading whitened components, in one matrix product on a device."""
-
-    def __init__(self, whitening: Whitening, rank: int, device: torch.device, precision: torch.dtype) -> None:
-        matrix = whitening.projection(rank)
-        self.device, self.matrix = device, matrix.to(device, precision)
-        self.shift = -(whitening.mean[:, None] * matrix).sum(0).to(device, precision)
-
-    def upload(self, patches: np.ndarray | Tensor) -> Tensor:
-        """Raw patches on the device, in the product's precision. bfloat16 holds 0..255 exactly."""
-        return torch.as_tensor(patches).to(self.device, non_blocking=True).to(self.matrix.dtype)
-
-    def __call__(self, patches: np.ndarray | Tensor) -> Tensor:
-        """From (patches, pixels) to (patches, rank)."""
-        return torch.addmm(self.shift, normalise_contrast(self.upload(patches)), self.matrix)

@@ -7,13 +7,14 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy
 
 from matrec.core.parallel import parallel_map, single_threaded
-from matrec.s3c.hardware import block_rows
+from matrec.s3c.gpu.launch import Replayed
+from matrec.s3c.hardware import batch_factor, block_rows
 from matrec.s3c.inference import Inference
 from matrec.s3c.model import S3CModel
 from matrec.s3c.unrolled import Unrolled, adam_state, descend, starting_gains
 
 DEPTHS = (3, 4, 6, 9)
-PATCHES, BATCH, PASSES = 8192, 64, 4
+PATCHES, BATCH, PASSES, RATE = 8192, 64, 4, 0.03
 
 
 def fit_encoder(
@@ -58,9 +59,14 @@ def _fit_gains(model: S3CModel, patches: Tensor, targets: Tensor, steps: int) ->
         h, _ = Unrolled(model, v.dtype, gains(parts))(v)
         return binary_cross_entropy(h * (1 - 2e-6) + 1e-6, target)
 
-    shared = starting_gains(steps).to(patches.device)
+    @Replayed
+    def step(v: Tensor, target: Tensor, state: Tensor, rate: Tensor) -> list[Tensor]:
+        return [descend(state, partial(loss, v, target), rate)]
+
+    shared, size = starting_gains(steps).to(patches.device), BATCH * batch_factor(patches.device)
     state = adam_state(torch.cat([shared, shared.new_zeros(steps, 8, len(model.b))], dim=2))
-    batches = PASSES * list(zip(patches.split(BATCH), targets.clamp(0, 1).split(BATCH), strict=True))
-    for number, batch in enumerate(batches):
-        state = descend(state, partial(loss, *batch), rate=0.03 * min(1, 2 - 2 * number / len(batches)))
+    batches = PASSES * list(zip(patches.split(size), targets.clamp(0, 1).split(size), strict=True))
+    rates = [RATE * min(1, 2 - 2 * number / len(batches)) for number in range(len(batches))]
+    for batch, rate in zip(batches, state.new_tensor(rates), strict=True):
+        [state] = step(*batch, state, rate)
     return gains(state[0])

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from matrec.core.errors import MatrecError
-from matrec.s3c.fused import Values, fused, sigmoid, where
+from matrec.s3c.fused import Fused, sigmoid, where
 from matrec.s3c.model import S3CModel
 
 Schedule = tuple[tuple[float, float], ...]  # the damping of (s, h) at each step
@@ -15,25 +15,22 @@ Schedule = tuple[tuple[float, float], ...]  # the damping of (s, h) at each step
 PUBLISHED: Schedule = ((0.7, 0.1), *[(0.1, 0.1)] * 7, *[(0.1, 0.2)] * 3, *[(0.1, 0.3)] * 3, *[(0.1, 0.4)] * 5)
 REFLECTION = 0.5  # a slab that changes sign keeps at most this share of its size
 
-# Rows of the table of each unit's constants.
-OWN, PULL, VARIANCE, CURVE, BIAS, CLIP, SLAB_RATE, SPIKE_RATE = range(8)
 
-
-@fused
-def _update_slabs(field: Values, h: Values, s: Values, c: Values, i: Values) -> tuple[Values, Values, Values]:
-    best = (field + c[OWN, i] * h * s + c[PULL, i]) * c[VARIANCE, i]
-    limit = -c[CLIP, i] * s
+@Fused
+def update_slabs(field, h, s, constants):  # type: ignore[no-untyped-def]
+    own, pull, variance, _curve, _bias, clip, slab_rate, _spike_rate = constants
+    best = (field + own * h * s + pull) * variance
+    limit = -clip * s
     best = where(best * s < limit * s, limit, best)
-    s = s + c[SLAB_RATE, i] * (best - s)
+    s = s + slab_rate * (best - s)
     return h, s, h * s
 
 
-@fused
-def _update_spikes(
-    field: Values, h: Values, s: Values, c: Values, i: Values
-) -> tuple[Values, Values, Values]:
-    log_odds = (field + c[OWN, i] * h * s + c[PULL, i] - c[CURVE, i] * s) * s + c[BIAS, i]
-    h = h + c[SPIKE_RATE, i] * (sigmoid(log_odds) - h)
+@Fused
+def update_spikes(field, h, s, constants):  # type: ignore[no-untyped-def]
+    own, pull, _variance, curve, bias, _clip, _slab_rate, spike_rate = constants
+    log_odds = (field + own * h * s + pull - curve * s) * s + bias
+    h = h + spike_rate * (sigmoid(log_odds) - h)
     return h, s, h * s
 
 
@@ -56,7 +53,7 @@ class Inference:
         h, s = torch.sigmoid(self.model.b).repeat(len(v), 1), self.model.mu.repeat(len(v), 1)
         code = (h * s).to(v.dtype)
         for table in self.tables:
-            for update in (_update_slabs, _update_spikes):
+            for update in (update_slabs, update_spikes):
                 h, s, code = update(
                     torch.addmm(v, code, self.synthesis, alpha=-1) @ self.analysis, h, s, table
                 )

@@ -19,7 +19,8 @@ from matrec.core.parallel import parallel_map, single_threaded
 from matrec.core.progress import progress
 from matrec.core.settings import values_of
 from matrec.core.storage import Storable
-from matrec.s3c.hardware import block_rows
+from matrec.s3c.gpu.launch import Replayed
+from matrec.s3c.hardware import batch_factor, block_rows
 from matrec.s3c.inference import Inference, variational_bound
 from matrec.s3c.model import S3CModel
 from matrec.s3c.settings import LearnSettings
@@ -28,7 +29,7 @@ from matrec.s3c.unrolled import Unrolled, adam_state, descend, starting_gains
 History = dict[str, list[float]]
 
 ROUNDS, WARM_UP_ROUNDS = 16, 12  # the held-out patches are scored after each round
-BATCH, TUNING_BATCH = 1024, 32
+BATCH, TUNING_BATCH = 1024, 32  # on a CPU; a GPU takes as many steps, on more patches
 STEPS = 4  # of the E-step
 RATE = 0.8  # of W, at first; 1 would move each filter to its own optimum for the batch
 START_B, START_BETA, WARM_UP_BETA = -4.0, 3.0, 6.0
@@ -92,6 +93,11 @@ class _Learner:
         self.patches, self.held_out, self.dropped_energy = patches, held_out, dropped_energy
         self.settings, self.seed = settings, seed
         self.batches = max(2, round(settings.epochs * len(patches) / BATCH / ROUNDS))  # in a round
+        self.batch, self.tuning_batch = (
+            size * batch_factor(patches.device) for size in (BATCH, TUNING_BATCH)
+        )
+        self.tune = Replayed(self._tune)
+        self.maximise = {warm_up: Replayed(partial(self._maximise, warm_up)) for warm_up in (True, False)}
 
     def start(self) -> Progress:
         """Filters start as training patches, with a little noise in case two are alike."""
@@ -108,16 +114,21 @@ class _Learner:
     def run_round(self, state: Progress, number: int) -> None:
         """Each round has random numbers of its own, so that a resumed run repeats an unbroken one."""
         rng, warm_up = np.random.default_rng([self.seed, number]), number < WARM_UP_ROUNDS
-        drawn = self._draw(rng, self.batches * BATCH)
+        drawn = self._draw(rng, self.batches * self.batch)
         if warm_up:
             drawn *= self._quietening(drawn)
+        rates = [RATE * (1 - (number + index / self.batches) / ROUNDS) for index in range(self.batches)]
+        model, tuning = list(values_of(state.model).values()), state.tuning
         if number in (0, WARM_UP_ROUNDS):  # the E-step meets patches of a new kind
-            for few in drawn[:BATCH].split(TUNING_BATCH):
-                self._tune(state, few)
-        for index, v in enumerate(drawn.split(BATCH)):
+            for few in drawn[: self.batch].split(self.tuning_batch):
+                [tuning] = self.tune(few, tuning, *model)
+        for index, rate in enumerate(torch.tensor(rates, device=drawn.device)):
+            v = drawn[index * self.batch :][: self.batch]
             if index % 4 == 0 or not warm_up:
-                self._tune(state, v[:TUNING_BATCH])
-            self._maximise(state, v, RATE * (1 - (number + index / self.batches) / ROUNDS), warm_up)
+                [tuning] = self.tune(v[: self.tuning_batch], tuning, *model)
+            step = self.maximise[warm_up]
+            state.moments, state.error, *model = step(v, rate, tuning[0], state.moments, state.error, *model)
+        state.model, state.tuning = S3CModel(*model), tuning
 
     def score(self, state: Progress, number: int) -> None:
         """Add a row to the history, by the published inference on the held-out patches."""
@@ -135,7 +146,7 @@ class _Learner:
         blocks = self.held_out.split(block_rows(self.held_out.device))
         bound, error, active = torch.stack(list(parallel_map(measure, blocks))).sum(0).tolist()
         row = {
-            "examples": (number + 1) * self.batches * BATCH,
+            "examples": (number + 1) * self.batches * self.batch,
             "bound": bound / len(self.held_out),
             "reconstruction_error": error / max(float(self.held_out.square().sum()), 1e-12),
             "active_units": active / len(self.held_out),
@@ -154,39 +165,43 @@ class _Learner:
         """The factor, of shape (patches, 1), that shrinks each patch to at most `loudness`."""
         return (self.settings.loudness / v.norm(dim=1, keepdim=True)).clamp_max(1)
 
-    def _tune(self, state: Progress, v: Tensor) -> None:
+    def _tune(self, v: Tensor, tuning: Tensor, *parameters: Tensor) -> list[Tensor]:
         """Move the E-step's gains up the bound, so that they follow the model as it changes."""
+        model = S3CModel(*parameters)
 
         def loss(gains: Tensor) -> Tensor:
-            h, s = Unrolled(state.model, v.dtype, gains)(v)
-            bounds = variational_bound(v.float(), state.model, h.clamp(1e-6, 1 - 1e-6), s)
+            h, s = Unrolled(model, v.dtype, gains)(v)
+            bounds = variational_bound(v.float(), model, h.clamp(1e-6, 1 - 1e-6), s)
             return -torch.asinh(bounds / self.held_out.shape[1]).mean()  # no one patch may dominate
 
-        state.tuning = descend(state.tuning, loss, 0.02)
+        return [descend(tuning, loss, 0.02)]
 
-    def _maximise(self, state: Progress, v: Tensor, rate: float, warm_up: bool) -> None:
-        """One EM step: a scaled gradient step in W, and the others in closed form from running means."""
-        model = state.model
-        expect = partial(_expectations, Unrolled(model, v.dtype, state.tuning[0]))
+    def _maximise(
+        self, warm_up: bool, v: Tensor, rate: Tensor, gains: Tensor, *state: Tensor
+    ) -> list[Tensor]:
+        """One EM step: a scaled gradient step in W, and the others in closed form from running means.
+
+        `state`, like the result, is the running moments and error, and then the model's parameters.
+        """
+        moments, error, model = state[0], state[1], S3CModel(*state[2:])
+        expect = partial(_expectations, Unrolled(model, v.dtype, gains))
         blocks = parallel_map(expect, v.split(block_rows(v.device)))
         codes, residuals, sums, errors = zip(*blocks, strict=True)
         h, hs, hss = torch.stack(sums).sum(0) / len(v)
         spread = h / (model.alpha + model.beta)  # from the variance of the active slabs
-        error = torch.stack(errors).sum() / len(v) + spread.sum() + self.dropped_energy
-        state.moments = state.moments.lerp(torch.stack([h, hs, hss + spread]), 0.5)
-        state.error = state.error.lerp(error, 0.5)
+        moments = moments.lerp(torch.stack([h, hs, hss + spread]), 0.5)
+        error = error.lerp(torch.stack(errors).sum() / len(v) + spread.sum() + self.dropped_energy, 0.5)
 
-        count, first, second = state.moments.unbind()
+        count, first, second = moments.unbind()
         count, second = count + PRIOR_COUNT, second + PRIOR_COUNT
         gradient = (torch.cat(residuals) * self._quietening(v) ** 2).T @ torch.cat(codes)
-        step = gradient.float().mul_(rate / len(v) / second)
+        step = gradient.float().mul_(rate / len(v) * second.reciprocal())
         W = normalize(step.addcmul_(model.W, 1 - (step * model.W).sum(0)), dim=0)  # along the sphere
-        beta = (self.held_out.shape[1] / state.error).clamp_max(self.settings.max_beta)
+        beta = (self.held_out.shape[1] / error).clamp_max(self.settings.max_beta)
         if warm_up:
-            state.model = S3CModel(W, model.b, model.mu, model.alpha, beta.clamp_max(WARM_UP_BETA))
-        else:
-            b, mu = torch.logit(count.clamp_max(0.5)), first / count
-            state.model = S3CModel(W, b, mu, 1 / (second / count - mu**2), beta)
+            return [moments, error, W, model.b, model.mu, model.alpha, beta.clamp_max(WARM_UP_BETA)]
+        b, mu = torch.logit(count.clamp_max(0.5)), first / count
+        return [moments, error, W, b, mu, 1 / (second / count - mu**2), beta]
 
 
 def _expectations(inference: Unrolled, v: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:

@@ -8,8 +8,6 @@ from sklearn.utils.validation import check_is_fitted
 from matrec.core.estimator import Combination, Extractor, Features
 from matrec.core.images import Image
 from matrec.core.settings import Count, settings, values_of
-from matrec.patches.dense import Cutter
-from matrec.patches.pyramid import enlarged_pyramid_cutter, pyramid_cutter
 from matrec.s3c.estimator import S3C, S3CSettings
 from matrec.s3c.settings import JointSettings, StackSettings
 
@@ -20,9 +18,6 @@ class PyramidS3C(JointSettings, S3C):
 
     `filter_picture` shows each filter's levels side by side, finest first.
     """
-
-    def _cutter(self, image: Image, size: int) -> Cutter:
-        return (enlarged_pyramid_cutter if self.enlarge else pyramid_cutter)(image, size, self.levels)
 
     def _drawable(self, filters: np.ndarray) -> np.ndarray:
         return np.concatenate(np.split(filters, filters.shape[3], axis=3), axis=2).repeat(3, axis=3)

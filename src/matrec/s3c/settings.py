@@ -1,11 +1,20 @@
 """Settings of S3C, one class for each stage that it is cached by."""
 
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, Literal, TypeVar
 
 from matrec.core.errors import MatrecError
 from matrec.core.methods import declare
 from matrec.core.settings import Count, Fraction, NonNegative, Positive, section
 from matrec.patches.settings import Stride
+
+T = TypeVar("T")
+
+
+def part_of(cls: type[T], settings: Mapping[str, Any]) -> T:
+    """One section's share of an estimator's settings."""
+    return cls(**{field.name: settings[field.name] for field in fields(cls)})  # type: ignore[arg-type]
 
 
 @section("sample")
@@ -37,6 +46,7 @@ class EncodeSettings:
     max_patches: Count = 2048  # of an image, when stride is auto
     grid: Count = 1  # codes are pooled in grid x grid cells
     inference: Literal["fast", "exact"] = "fast"  # the fitted encoder, or the published 19 steps
+    int8: bool = True  # on a CPU, fast inference multiplies in 8 bits rather than in floats
     signs: bool = False  # pool each unit's positive and negative uses apart
     contrast_bands: Count = 1  # pool faint and strong patches apart, in this many bands
     scales: Count = 1  # also encode the image at half its size, a quarter, and so on

@@ -5,25 +5,26 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from matrec.s3c.fused import Values, fused, sigmoid
+from matrec.s3c.fused import Fused, sigmoid
 from matrec.s3c.model import S3CModel
 
-# Each step has these gains. With 0, 1, 1, 1, 1, 0, 0, 1 it sets every unit to its own optimum.
-KEEP, FIELD, OWN, PULL, CURVE, BIAS, CARRY, MIX = range(8)
+LEAST_ENERGY = 1e-6  # of a reconstruction, so that an empty code is not divided by
 
 
-@fused
-def _start(field: Values, h: Values, s: Values, c: Values, i: Values) -> tuple[Values, Values, Values]:
-    """`_step` from h = s = 0, reading neither."""
-    s = c[FIELD, i] * field + c[PULL, i]
-    h = c[MIX, i] * sigmoid(c[CURVE, i] * s * s + c[BIAS, i])
+@Fused
+def first_step(field, h, s, constants):  # type: ignore[no-untyped-def]
+    """`later_step` from h = s = 0, reading neither."""
+    _keep, gain, _own, pull, curve, bias, _carry, mix = constants
+    s = gain * field + pull
+    h = mix * sigmoid(curve * s * s + bias)
     return h, s, h * s
 
 
-@fused
-def _step(field: Values, h: Values, s: Values, c: Values, i: Values) -> tuple[Values, Values, Values]:
-    s = (c[KEEP, i] + c[OWN, i] * h) * s + c[FIELD, i] * field + c[PULL, i]
-    h = c[CARRY, i] * h + c[MIX, i] * sigmoid(c[CURVE, i] * s * s + c[BIAS, i])
+@Fused
+def later_step(field, h, s, constants):  # type: ignore[no-untyped-def]
+    keep, gain, own, pull, curve, bias, carry, mix = constants
+    s = (keep + own * h) * s + gain * field + pull
+    h = carry * h + mix * sigmoid(curve * s * s + bias)
     return h, s, h * s
 
 
@@ -33,6 +34,7 @@ class Unrolled:
     Parameters
     ----------
     gains : (steps, 8, 1) or (steps, 8, units)
+        With 0, 1, 1, 1, 1, 0, 0, 1, a step sets every unit to its own optimum.
     """
 
     def __init__(self, model: S3CModel, precision: torch.dtype, gains: Tensor) -> None:
@@ -50,19 +52,20 @@ class Unrolled:
             carry,
             mix.clamp_min(0.01).minimum(1 - carry),  # so that h stays a probability
         ]
-        self.first, *self.later = torch.stack(rows, dim=1)
+        self.tables = torch.stack(rows, dim=1)  # (steps, 8, units)
 
     def __call__(self, v: Tensor) -> tuple[Tensor, Tensor]:
         """Return (h, s), each (patches, units)."""
         v = v.to(self.W.dtype)
-        h, s = self.first.new_empty(2, len(v), self.W.shape[1])
-        h, s, code = _start(v @ self.W, h, s, self.first)
-        for table in self.later:
+        first, *later = self.tables
+        h, s = first.new_empty(2, len(v), self.W.shape[1])
+        h, s, code = first_step(v @ self.W, h, s, first)
+        for table in later:
             # Units that switch on together overshoot, by more in some patches than in others.
             # Shrinking each code to its best fit lets the steps be long.
             guess = code @ self.W.T
-            share = ((guess * v).sum(1, True) / (guess * guess).sum(1, True).add_(1e-6)).clamp(0, 1)
-            h, s, code = _step(torch.addcmul(v, share, guess, value=-1) @ self.W, h, s, table, share)
+            share = ((guess * v).sum(1, True) / (guess * guess).sum(1, True).add_(LEAST_ENERGY)).clamp(0, 1)
+            h, s, code = later_step(torch.addcmul(v, share, guess, value=-1) @ self.W, h, s, table, share)
         return h, s
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from matrec.core import storage
 from matrec.core.checkpoint import Journal
 from matrec.plan.job import Job
+from matrec.s3c.dictionary import learn_state
 from matrec.steps.inputs import Inputs, Seconds
 
 
@@ -22,6 +23,6 @@ def run(job: Job, inputs: Inputs, out: Path) -> Seconds:
 
 def _learn(job: Job, sample: Path) -> tuple[dict[str, Any], float]:
     """Only what was learned is kept: the settings for encoding are the next step's to give."""
-    estimator, began = job.estimator(), time.perf_counter()
-    estimator.learn(storage.load(sample))
-    return storage.fitted_state(estimator), time.perf_counter() - began
+    assert job.recipe
+    began = time.perf_counter()
+    return learn_state(storage.load(sample), job.recipe.settings), time.perf_counter() - began

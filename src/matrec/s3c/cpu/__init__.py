@@ -1,0 +1,1 @@
+"""Encoding on a CPU, where the fast encoder runs in integer arithmetic."""

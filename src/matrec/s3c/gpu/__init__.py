@@ -1,0 +1,1 @@
+"""What S3C does differently on a GPU."""
