@@ -24,8 +24,8 @@ def large_past(monkeypatch):
             "sampling.WHOLE_IMAGES",
             "sampling.SAMPLE_IMAGES",
             "spaces.EXACT_LIMIT",
-            "spaces.LANDMARKS",
         ):
             monkeypatch.setattr(f"matrec.classify.{name}", limit)
+        monkeypatch.setattr("matrec.classify.spaces.LANDMARKS", (limit, limit))
 
     return shrink

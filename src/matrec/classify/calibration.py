@@ -53,13 +53,9 @@ def judge(scores: ArrayLike, targets: ArrayLike, weights: np.ndarray) -> Verdict
     targets, rarity = np.asarray(targets, int), np.log(weights)
     if not len(targets):
         return Verdict(0.0, np.zeros(len(weights)), 1.0)
-    shares = weights[targets] / weights[targets].sum()
-
-    def objective(point: np.ndarray) -> tuple[float, list[float]]:
-        loss, slopes = _cross_entropy(point[0] * values + point[1] * rarity, targets, shares)
-        return loss, [np.vdot(slopes, values), slopes.sum(axis=0) @ rarity]
-
-    sharpness, shift = _minimise(objective, _SHIFT)
+    shares = class_weights(targets)[targets]
+    shares /= shares.sum()
+    sharpness, shift = _fit_logits(values, targets, shares, rarity)
     errors = probabilities(sharpness * values + shift * rarity, 1.0)
     errors[np.arange(len(targets)), targets] -= 1
     temperature = spread / sharpness
@@ -78,24 +74,41 @@ def fit_temperature(
     targets : int array of shape (n,)
         The column of each image's class.
     weights : array of shape (classes,), optional
-        The `class_weights` of the training set. If they differ, each class gets its own temperature,
-        because an answer that favours a rare class is wrong more often than its scores suggest.
+        The `class_weights` of the training set. If they differ, an answer that favours a rare class is
+        wrong more often than its scores suggest. Each class then gets its own temperature, fitted to
+        whether the answers are right.
     """
     values, spread = _in_spreads(scores)
     if not values.any():
         return 1.0
-    rarity = np.zeros(values.shape[1]) if weights is None else np.log(weights)
     targets, shares = np.asarray(targets, int), np.full(len(values), 1 / len(values))
-    answers = rarity[values.argmax(axis=1)]
+    if weights is None or (weights == 1).all():
+        return spread / _fit_logits(values, targets, shares, np.zeros(values.shape[1]))[0]
+    answers, rarity = values.argmax(axis=1), np.log(weights)
+    others = np.sort(values, axis=1)[:, :-1]
 
     def objective(point: np.ndarray) -> tuple[float, list[float]]:
-        softened = values * np.exp(-point[1] * answers)[:, None]
-        loss, slopes = _cross_entropy(point[0] * softened, targets, shares)
-        by_image = np.vecdot(slopes, softened)
-        return loss, [by_image.sum(), -point[0] * by_image @ answers]
+        softened = others * np.exp(-point[1] * rarity[answers])[:, None]
+        odds = np.exp(point[0] * (softened - softened[:, -1:]))
+        against = point[0] * softened[:, -1] + np.log(odds.sum(axis=1))  # the log odds of a wrong answer
+        loss, slopes = _cross_entropy(np.outer(against, [0, 1]), (answers != targets).astype(int), shares)
+        by_image = slopes[:, 1] * np.vecdot(odds, softened) / odds.sum(axis=1)
+        return loss, [by_image.sum(), -point[0] * by_image @ rarity[answers]]
 
     sharpness, caution = _minimise(objective, _CAUTION)
-    return spread / sharpness * (np.exp(caution * rarity) if rarity.any() else 1.0)
+    return spread / sharpness * np.exp(caution * rarity)
+
+
+def _fit_logits(
+    values: np.ndarray, targets: np.ndarray, shares: np.ndarray, rarity: np.ndarray
+) -> list[float]:
+    """The factors of `values` and of `rarity` whose sum has the least cross-entropy."""
+
+    def objective(point: np.ndarray) -> tuple[float, list[float]]:
+        loss, slopes = _cross_entropy(point[0] * values + point[1] * rarity, targets, shares)
+        return loss, [np.vdot(slopes, values), slopes.sum(axis=0) @ rarity]
+
+    return _minimise(objective, _SHIFT)
 
 
 def _in_spreads(scores: ArrayLike) -> tuple[np.ndarray, float]:

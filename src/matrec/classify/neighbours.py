@@ -7,14 +7,14 @@ import numpy as np
 from matrec.classify.base import Classifier, Scored, in_view
 from matrec.classify.calibration import Verdict, class_weights, judge
 from matrec.classify.pairwise import nearest
-from matrec.classify.sampling import Folds, enough_folds, held_out_images, search_sample
+from matrec.classify.sampling import Folds, enough_folds, even_sample, held_out_images, search_sample
 from matrec.classify.scaling import Scaler, scalings_to_try
 from matrec.classify.settings import NeighbourSettings
 from matrec.core.parallel import parallel_map
 from matrec.core.settings import Seeded, settings
 from matrec.splits.folds import codes, inner_folds
 
-_MOST_HELD_OUT = 4000  # of a large set; each is compared with all the others
+_MOST_HELD_OUT = 1500  # in one fold of a large set; each is compared with all the others
 
 
 @settings
@@ -64,9 +64,14 @@ class NearestNeighbours(NeighbourSettings, Seeded, Classifier):
         self.support_, self.targets_ = self.scaler_.fit_transform(in_view(features, self.columns_)), targets
         if len(sample) < len(targets):
             folds = enough_folds(targets, groups, self.folds, self.seed)
-            step = -(-len(held_out_images(folds)) // _MOST_HELD_OUT) or 1
-            folds = [(train, held[::step]) for train, held in folds]
-            votes, verdict = self._validate(self.support_, targets, folds)
+            even = [
+                (train, held[even_sample(targets[held], _MOST_HELD_OUT, self.seed)]) for train, held in folds
+            ]
+            verdict = self._validate(self.support_, targets, even)[1]
+            folds = [
+                (train, held[:: -(-len(held) // _MOST_HELD_OUT)]) for train, held in folds
+            ]  # the true mix
+            votes = self._validate(self.support_, targets, folds)[0]
         self.intercept_ = verdict.offsets
         self._record(view, solver="exact")
         return held_out_images(folds), votes + self.intercept_

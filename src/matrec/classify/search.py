@@ -16,7 +16,9 @@ _SEARCH_TOLERANCE = 0.1
 _FINAL_TOLERANCE = 0.01
 _PLATEAU_END = 10.0  # up to this C, steps are cheap, and a level loss may yet fall
 _LEAST_GAIN = 0.001  # in Brier score; for less, the smaller C stays
-_NEWTON_FROM = 10.0  # C times the variance, to which the sweeps of coordinate descent are proportional
+_LARGE_C = 10.0  # times the variance; the sweeps of coordinate descent grow in proportion
+_TALL = 12  # images for each feature
+_CROWD = 500  # images inside one margin
 _BLOCK = 12  # problems on one thread, at most
 
 
@@ -67,9 +69,10 @@ class Search(Problems):
         return trial.start, self._solve(self.signs, trial.start, trial.C, _FINAL_TOLERANCE)
 
     def _solve(self, signs: np.ndarray, solution: Solution, C: float, tolerance: float) -> bool:
-        """`signs` is 0 for an image that a problem leaves out. C never falls, so `descend` never follows
-        `newton`, which leaves the coefficients behind."""
-        spectrum = None if self.is_kernel or C * self.variance < _NEWTON_FROM else self._spectrum
+        """`signs` is 0 for an image that a problem leaves out."""
+        if C * self.variance > _LARGE_C and not solution.state.any():
+            self._solve(signs, solution, 4 / self.variance, _SEARCH_TOLERANCE)  # a start, and a diagnosis
+        spectrum = self._spectrum if self._suits_newton(solution, C) else None
 
         def solve(block: slice) -> bool:
             task = self, signs[block], solution.part(block), C, tolerance
@@ -77,6 +80,15 @@ class Search(Problems):
 
         size = min(_BLOCK, -(-len(signs) // 2))
         return all(list(parallel_map(solve, [slice(p, p + size) for p in range(0, len(signs), size)])))
+
+    def _suits_newton(self, solution: Solution, C: float) -> bool:
+        """Descent is slow where more images lie inside the margin than the features can tell apart.
+
+        Once true this stays true, as it must: C never falls, and `newton` leaves the coefficients behind.
+        """
+        images, width = self.rows.shape
+        crowded = np.count_nonzero(solution.coefficients) > min(width / 2, _CROWD) * len(solution.bias)
+        return not self.is_kernel and (images > _TALL * width or (crowded and C * self.variance > _LARGE_C))
 
     @cached_property
     def _spectrum(self) -> Spectrum:

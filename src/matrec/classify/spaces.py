@@ -12,7 +12,7 @@ from matrec.classify.sampling import even_sample
 from matrec.core.parallel import parallel_map
 
 EXACT_LIMIT = 6000  # the most images of which every pair is compared
-LANDMARKS = 4000  # the most images that stand for a larger set
+LANDMARKS = (2000, 4000)  # the images that stand for a larger set: more for many features or classes
 _RESIDUAL = 1e-4  # of the kernel's diagonal: an image that the landmarks span to within this adds nothing
 _PANEL = 512  # columns of a triangular matrix in one product
 
@@ -54,7 +54,7 @@ class LinearSpace(Space):
     """Centred features; or their products, where there are few images for so many features."""
 
     def __init__(self, scaled: np.ndarray):
-        self.scaled, self.is_kernel = scaled, len(scaled) <= min(2 * scaled.shape[1], EXACT_LIMIT)
+        self.scaled, self.is_kernel = scaled, len(scaled) <= min(4 * scaled.shape[1], EXACT_LIMIT)
         self.rows = products(scaled) if self.is_kernel else scaled
         self.solver = "exact" if len(scaled) <= EXACT_LIMIT else "primal"
 
@@ -113,5 +113,6 @@ def space_of(
     if kernel is None:
         return LinearSpace(scaled)
     if len(scaled) > EXACT_LIMIT:
-        return NystroemSpace(scaled, kernel, even_sample(targets, LANDMARKS, seed))
+        count = np.clip(max(3 * scaled.shape[1], 8 * targets.max()), *LANDMARKS)
+        return NystroemSpace(scaled, kernel, even_sample(targets, count, seed))
     return KernelSpace(scaled, kernel(scaled) if pairs is None else kernel.of(pairs))
