@@ -99,7 +99,7 @@ def test_other_refusals_name_their_cause(tmp_path):
     (tmp_path / "phone.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
     for name, cause in [
         ("float.tif", "8 or 16"),
-        ("phone.HEIC", "HEIC is not"),
+        ("phone.HEIC", "header is damaged"),
         ("none.png", "no such file"),
     ]:
         with pytest.raises(MatrecError, match=cause) as raised:

@@ -27,7 +27,7 @@ def test_the_budget_limits_the_blocks_in_flight():
 
 
 def test_a_gpu_limits_the_blocks_in_flight_by_its_free_memory(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr("matrec.core.device._cards", lambda: [True])
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (200 << 20, 80 << 30))
     with use_runtime(workers=8):
         assert [worker_count(30 << 20, device) for device in ("cpu", "cuda")] == [8, 3]

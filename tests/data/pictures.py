@@ -59,6 +59,6 @@ def index_of(labels, name="folder", groups=None, copies=None, roles=None, paths=
         hashes=np.array([f"{copy:032x}" for copy in signatures["exact"]]),
         sizes=np.ones((count, 2), int),
         shapes=np.ones((count, 1, 2), int),
-        white=None,
+        levels=None,
         digest="",
     )

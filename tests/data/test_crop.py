@@ -45,7 +45,9 @@ def test_every_photo_gives_the_same_count_of_pieces(height, width, tiles, max_si
     assert all(piece.flags.c_contiguous for piece in pieces)
 
 
-@pytest.mark.parametrize("crop", [CropSettings(max_side=50), CropSettings(max_side=50, tiles=2)])
+@pytest.mark.parametrize(
+    "crop", [CropSettings(max_side=50, reduce_jpeg=False), CropSettings(max_side=50, tiles=2)]
+)
 def test_a_path_and_its_array_give_the_same_pieces(tmp_path, crop):
     path = save(tmp_path / "a.jpg", cv2.resize(picture(0), (800, 600)))
     np.testing.assert_array_equal(load_pieces(path, crop), load_pieces(read_image(path), crop))

@@ -25,15 +25,20 @@ def test_every_problem_is_reported(tmp_path):
         (tmp_path / "cork" / name).touch()
     text, has_problems = inspect(tmp_path)
     assert has_problems
-    for fact in ("cork/1.png = cork/copy.jpg", "only in case", "not used: 1\n  cork/raw.dng", "Problems: 4"):
+    for fact in (
+        "= cork/copy.jpg",
+        "'cork' and 'Cork' are one class",
+        "not used: 1\n  cork/raw.dng",
+        "Problems: 4",
+    ):
         assert fact in text
-    for problem in ("empty/", "bad.jpg", "phone.heic", "Cork: 1 photo"):
-        assert problem in text.partition("Problems")[2]
+    for problem in ("empty/", "bad.jpg", "phone.heic", "two classes"):
+        assert problem in text.partition("Source")[0]
 
 
 def test_a_source_without_one_readable_photo(tmp_path):
     (write(tmp_path, "a/1.png") / "a/1.png").write_bytes(b"")
-    assert "a/1.png: it is not an image" in inspect(tmp_path).text
+    assert "a/1.png: it is empty" in inspect(tmp_path).text
 
 
 def test_the_virtual_set_is_called_synthetic():

@@ -3,8 +3,8 @@ import unicodedata
 import pytest
 
 from matrec.core.errors import MatrecError
+from matrec.data.inputs import find_photos
 from matrec.data.layouts import open_source
-from matrec.data.listing import find_images
 
 
 def touch(folder, *paths):
@@ -30,7 +30,7 @@ JUNK = ["a/Thumbs.db", ".DS_Store", "a/._1.jpg", "__MACOSX/a/1.jpg", "a/.ipynb_c
 def test_class_folders_ignore_junk_and_name_other_files(tmp_path):
     found = listed(touch(tmp_path, "b/1.JPG", "a/1.jpg", "a/notes.txt", *JUNK))
     assert rows(found) == [("a/1.jpg", "a", ""), ("b/1.JPG", "b", "")]
-    assert found.ignored == ["a/notes.txt"]
+    assert list(found.ignored) == ["a/notes.txt"]
 
 
 def test_specimen_folders_inside_a_wrapper(tmp_path):
@@ -180,16 +180,14 @@ def test_predictions_are_not_taken_for_labels_and_two_tables_are_ambiguous(tmp_p
         listed(tmp_path)
 
 
-def test_find_images_takes_files_and_folders(tmp_path):
+def test_find_photos_takes_files_and_folders(tmp_path):
     touch(tmp_path, "a/deep/2.TIF", "a/1.jpg", "a/notes.txt", "z.png", *JUNK)
-    found = find_images([tmp_path / "z.png", tmp_path, tmp_path / "a/Thumbs.db"])
-    assert found == [tmp_path / path for path in ("z.png", "a/1.jpg", "a/deep/2.TIF")]
+    found = find_photos([tmp_path / "z.png", tmp_path, tmp_path / "a/Thumbs.db"])
+    assert found.paths == [tmp_path / path for path in ("z.png", "a/1.jpg", "a/deep/2.TIF")]
 
 
-@pytest.mark.parametrize(
-    ("path", "words"), [("phone", r"(?s)HEIC.*1\.heic"), ("text", "no JPEG"), ("x", "not exist")]
-)
-def test_find_images_refuses_by_name(tmp_path, path, words):
+@pytest.mark.parametrize(("path", "words"), [("text", "no JPEG"), ("x", "not exist")])
+def test_find_photos_refuses_by_name(tmp_path, path, words):
     touch(tmp_path, "phone/1.heic", "phone/2.jpg", "text/notes.txt")
     with pytest.raises(MatrecError, match=words):
-        find_images([tmp_path / path])
+        find_photos([tmp_path / path])

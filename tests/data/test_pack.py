@@ -95,7 +95,7 @@ def test_masks_crop_to_the_material_and_hide_the_rest(tmp_path):
     write(source, "image/a/blank.png", "image/a/missing.png", "image/a/small.png")
     save(source / "mask/a/blank.png", mask * 0)
     save(source / "mask/a/small.png", mask[:20])
-    with pytest.raises(MatrecError, match=r"(?s)marks nothing.*its mask: no such file.*another size"):
+    with pytest.raises(MatrecError, match=r"(?s)marks nothing.*has no mask.*another size"):
         packed(source, tmp_path / "store", "fmd", crop)
 
 

@@ -5,7 +5,7 @@ from matrec.data.inspection import Inspection, inspect_source
 from matrec.params import Params
 
 
-def inspect_photos(params: Params) -> Inspection:
+def inspect_photos(params: Params, everything: bool = False) -> Inspection:
     general = params.general
     with workspace(params) as space:
         return inspect_source(
@@ -15,4 +15,6 @@ def inspect_photos(params: Params) -> Inspection:
             splits=params["splits"],
             virtual=params["virtual"],
             seed=general.seed,
+            files=params["files"],
+            everything=everything,
         )

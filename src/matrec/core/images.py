@@ -1,6 +1,7 @@
 """Sequences of images, given as arrays or as paths, read one at a time."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -41,7 +42,7 @@ def as_images(X: Any) -> Images:
 def as_items(X: Any) -> Sequence[Any]:
     """`X` as something to index by position, refusing one image given in place of several."""
     one_colour_image = isinstance(X, np.ndarray) and X.ndim == 3 and X.shape[2] == 3
-    if isinstance(X, str | os.PathLike) or one_colour_image:
+    if isinstance(X, str | os.PathLike) or one_colour_image or _is_pillow(X):
         raise MatrecError("Expected a sequence of images, and got one image. Put it in a list.")
     items = X if isinstance(X, Sequence | np.ndarray) else list(X)
     if len(items) == 0:
@@ -50,8 +51,8 @@ def as_items(X: Any) -> Sequence[Any]:
 
 
 def as_image(item: Any) -> Image:
-    """One RGB image from a path, or from an RGB or grey uint8 array."""
-    if isinstance(item, str | os.PathLike):
+    """One RGB image from a path, a PIL image, or an RGB or grey uint8 array."""
+    if isinstance(item, str | os.PathLike) or _is_pillow(item):
         from matrec.core.decode import read_image
 
         return read_image(item)
@@ -60,10 +61,14 @@ def as_image(item: Any) -> Image:
         image = np.repeat(image[..., None], 3, axis=2)
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or image.size == 0:
         raise MatrecError(
-            "An image must be a path or a uint8 array of shape (height, width, 3), "
+            "An image must be a path, a PIL image or a uint8 array of shape (height, width, 3), "
             f"and this one is {image.dtype} of shape {np.shape(item)}."
         )
     return np.ascontiguousarray(image)
+
+
+def _is_pillow(item: Any) -> bool:
+    return "PIL.Image" in sys.modules and isinstance(item, sys.modules["PIL.Image"].Image)
 
 
 def select(images: Images, indices: Sequence[int] | np.ndarray) -> Images:

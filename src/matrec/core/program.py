@@ -26,6 +26,7 @@ def as_program() -> Iterator[None]:
     try:
         with _stopping_at_once(), warnings.catch_warnings():
             warnings.showwarning = partial(_show_warning, warnings.showwarning)
+            warnings.filterwarnings("ignore", module=r"PIL\.")  # of metadata, and of sizes that we limit
             yield
     except MatrecError as error:
         sys.exit(f"Error: {error}")

@@ -1,6 +1,7 @@
-"""Describe a source as matrec sees it, problems included."""
+"""Describe a source as matrec sees it, problems first."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,17 +9,23 @@ import numpy as np
 
 from matrec.core.errors import MatrecError, listing
 from matrec.data.catalogue import look_up
+from matrec.data.listing import MASK, OTHER
 from matrec.data.pack import scan
-from matrec.data.settings import CropSettings, VirtualSettings
+from matrec.data.photos import Listing
+from matrec.data.settings import CropSettings, FileSettings, VirtualSettings
 from matrec.data.store import Index
-from matrec.splits.duplicates import find_duplicates
+from matrec.data.summary import describe_levels
+from matrec.splits.duplicates import find_conflicts, find_duplicates, repeated
 from matrec.splits.protocols import draw_splits
 from matrec.splits.settings import SplitSettings
+from matrec.splits.specimens import needs_search
+
+MOST_LINES = 20  # of a list, unless everything is asked for
 
 
 class Inspection(NamedTuple):
     text: str
-    has_problems: bool  # whether something would stop an evaluation
+    has_problems: bool  # whether something needs mending
 
 
 def inspect_source(
@@ -29,25 +36,43 @@ def inspect_source(
     splits: SplitSettings,
     virtual: VirtualSettings,
     seed: int,
+    files: FileSettings | None = None,
+    everything: bool = False,
 ) -> Inspection:
-    """Decode every photo and report classes, sizes, duplicates, the split and all problems.
+    """Decode every photo and report all problems, the classes, sizes, duplicates, split and unused files.
 
-    Only a source that yields no listing at all raises MatrecError. Nothing is written.
+    With `everything`, no list is cut short, and each photo gets a line. Only a source that yields no
+    listing at all raises MatrecError. Nothing is written.
     """
-    index, found = scan(name, source, None, crop, virtual, seed)
+
+    def section(title: str, lines: Sequence[str], most: int = MOST_LINES) -> str:
+        most = len(lines) if everything else most
+        return f"{title}: {len(lines) or 'none'}{listing(lines, most)}" + " (--all lists them)" * (
+            len(lines) > most
+        )
+
+    index, found = scan(name, source, None, crop, virtual, seed, files)
     title = f"{name} (synthetic)" if look_up(name).synthetic else f"{source} (dataset={name})"
-    sections = [f"Source: {title}\nLayout: {found.layout}"]
+    sections = ["\n".join([f"Source: {title}", f"Layout: {found.layout}", *found.remarks])]
     if len(index):
-        sections += [_classes(index), _sizes(index), _duplicates(index)]
+        found.problems += [
+            f"{_same(index, members)}: one picture with different labels; keep the right one"
+            for members in find_conflicts(index)
+        ]
+        sections += [_classes(index), _sizes(index), section("Sets of duplicates", _duplicates(index))]
         try:
             sections.append(_split(index, splits, seed))
         except MatrecError as error:
             found.problems.append(str(error).replace("\n", "\n  "))
+    if notes := [f"{path}: {note}" for note, paths in found.notes.items() for path in paths]:
+        sections.append(section("Photos used in part", notes))
     if found.ignored:
-        sections.append(f"Files not used: {len(found.ignored)}{listing(found.ignored, most=10)}")
-    problems = found.problems
-    sections.append(f"Problems: {len(problems) or 'none'}{listing(problems, most=len(problems))}")
-    return Inspection("\n\n".join(sections), bool(problems))
+        sections.append(section("Files not used", _unused(found)))
+    if everything:
+        sections.append(section("Photos used", _photos(found)))
+    return Inspection(
+        "\n\n".join([section("Problems", found.problems, 100), *sections]), bool(found.problems)
+    )
 
 
 def _classes(index: Index) -> str:
@@ -58,20 +83,14 @@ def _classes(index: Index) -> str:
         f"{label:<{width}}  {count:>6}" + (f"  specimens: {specimens[label]}" if specimens else "")
         for label, count in counts.items()
     ]
-    text = f"Photos: {len(index)}\nClasses: {len(counts)}{listing(lines, most=len(lines))}"
-    spellings = Counter(label.casefold() for label in counts)
-    if alike := [label for label in counts if spellings[label.casefold()] > 1]:
-        text += f"\nThese differ only in case, and count as different classes: {', '.join(alike)}"
-    return text
+    return f"Photos: {len(index)}\nClasses: {len(counts)}{listing(lines, most=len(lines))}"
 
 
 def _sizes(index: Index) -> str:
     text = f"Sizes: {_size_range(index.sizes)}\nUsed as: "
     text += f"{index.pieces} tiles of " * (index.pieces > 1) + _size_range(index.shapes.reshape(-1, 2))
-    if index.white:
-        text += (
-            f"\n16-bit files: read as {index.white.bit_length()}-bit data (set bit_depth if that is wrong)"
-        )
+    if index.levels:
+        text += f"\n{describe_levels(index.levels)} Set crop.bit_depth if that is wrong."
     return text
 
 
@@ -84,19 +103,34 @@ def _size_range(sizes: np.ndarray) -> str:
     return usual if len(distinct) == 1 else f"{smallest} to {largest}, most often {usual}"
 
 
-def _duplicates(index: Index) -> str:
-    copies = find_duplicates(index.signatures)
-    sets = [np.flatnonzero(copies == copy) for copy in np.flatnonzero(np.bincount(copies) > 1)]
-    lines = [
-        " = ".join(index.paths[members[:10]])
-        + f" and {len(members) - 10} more" * (len(members) > 10)
-        + " (in different classes)" * (len(set(index.labels[members])) > 1)
-        for members in sets
+def _duplicates(index: Index) -> list[str]:
+    return [
+        _same(index, members) + " (in different classes)" * (len(set(index.labels[members])) > 1)
+        for members in repeated(find_duplicates(index.signatures))
     ]
-    return f"Sets of duplicates: {len(sets) or 'none'}{listing(lines, most=50)}"
+
+
+def _same(index: Index, members: list[int]) -> str:
+    return " = ".join(index.paths[members])
 
 
 def _split(index: Index, settings: SplitSettings, seed: int) -> str:
     drawn = draw_splits(index, settings, seed)
     lines = (f"{len(train)} train, {len(test)} test" for train, test in drawn.splits)
-    return f"Split: {drawn.protocol}{listing(lines)}"
+    search = (
+        ["evaluate and train will also keep look-alikes together."] if needs_search(index, settings) else []
+    )
+    return "\n".join([f"Split: {drawn.protocol}{listing(lines)}", *drawn.cautions, *search])
+
+
+def _unused(found: Listing) -> list[str]:
+    """What the user may have expected to be used comes first."""
+    files = sorted(found.ignored.items(), key=lambda item: (item[1] == MASK, item[1] == OTHER))
+    return [f"{path}: {why}" for path, why in files]
+
+
+def _photos(found: Listing) -> list[str]:
+    return [
+        f"{photo.path}: {', '.join(filter(None, (photo.label, photo.group, *photo.roles[:1])))}"
+        for photo in found.photos
+    ]

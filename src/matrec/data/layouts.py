@@ -1,148 +1,179 @@
 """Work out from a source's layout which photos it holds, with their labels, specimens and given splits."""
 
+import posixpath
 import re
-import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from itertools import count, takewhile
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from matrec.core.errors import MatrecError, listing
 from matrec.data.archives import unpacked
 from matrec.data.catalogue import look_up
-from matrec.data.listing import contents, is_image, walk
-from matrec.data.photos import ROLES, Listing, Photo
-from matrec.data.table import TABLE_SUFFIXES, is_label_table, read_table
+from matrec.data.folders import label_by_pattern, read_folders, read_names, top_of
+from matrec.data.listing import (
+    EXCLUDED,
+    TABLE,
+    TABLE_SUFFIXES,
+    Tree,
+    contents,
+    is_excluded,
+    is_image,
+    read_tree,
+)
+from matrec.data.masks import pair_masks
+from matrec.data.names import folded, tidied
+from matrec.data.official import add_official_splits
+from matrec.data.photos import Listing, Photo
+from matrec.data.settings import FileSettings
+from matrec.data.table import label_tables, read_table, role_of_table
+
+UNLISTED = "not in the table"
 
 
 @contextmanager
-def open_source(name: str, source: Path | None, labelled: bool) -> Iterator[Listing]:
-    """List a folder, CSV, zip or tar, sorted by label and path. The files exist inside the block."""
-    entry = look_up(name)
+def open_source(
+    name: str, source: Path | None, labelled: bool, files: FileSettings | None = None
+) -> Iterator[Listing]:
+    """List a folder, table, zip or tar, sorted by label and path. The files exist inside the block."""
+    entry, files = look_up(name), files or FileSettings()
     if source is None or not source.exists():
         cause = f"dataset={name} needs a source" if source is None else f"The source {source} does not exist"
         raise MatrecError(f"{cause}. Set source to a folder of photos, a .csv, a zip or a tar.")
     plain = source.is_dir() or source.suffix.lower() in TABLE_SUFFIXES or is_image(source)
     with nullcontext(source.absolute()) if plain else unpacked(source) as path:
-        if path.is_dir():
-            found = _read_folder(path, labelled, entry.lists)
-        elif is_image(path):
-            found = _read_classes(path.parent, path.parent, [path], labelled)
+        if path.is_dir() or is_image(path):
+            tree = read_tree(path, files.exclude) if path.is_dir() else Tree(path.parent, [path.name])
+            found = _read_tree(tree, labelled, files.label, entry.lists)
         else:
-            found = read_table(path, path.parent, labelled)
+            found = read_lone_table(path, labelled and not files.label, files.exclude)
+        if files.label:
+            label_by_pattern(found, files.label, labelled)
         if not found.photos:
-            raise MatrecError(
-                f"Found no {'labelled ' * labelled}photos in {source}. Put JPEG, PNG, BMP, TIFF or WebP "
-                "files in one subfolder per class, or list them in a CSV with the columns path and label."
-                + listing(found.problems)
-            )
-        photos = (_tidy(photo, entry.scale_prefix) for photo in found.photos)
+            raise MatrecError(_why_nothing(source, found, labelled))
+        _join_spellings(found)
+        photos = (_group_scales(photo, entry.scale_prefix) for photo in found.photos)
         found.photos = sorted(photos, key=lambda photo: (photo.label, photo.path))
         yield found
 
 
-def _read_folder(root: Path, labelled: bool, lists: tuple[str, ...]) -> Listing:
-    files = list(walk(root))
-    top = root
-    while not (tables := list(filter(is_label_table, contents(top)[1]))) and (inner := _wrapped(top)):
-        top = inner
-    if len(tables) > 1:
-        raise MatrecError(f"Several tables label these photos. Give one as the source:{listing(tables)}")
-    if tables:
-        found = read_table(tables[0], root, labelled)
+def read_lone_table(file: Path, labelled: bool, exclude: str) -> Listing:
+    """A table given by name. Of the files that it leaves out, those beside its photos are reported."""
+    root = file.parent
+    found = read_table(root, file.name, lambda: read_tree(root).photos, labelled)
+    listed = {photo.path for photo in found.photos}
+    for folder in sorted({posixpath.dirname(path) for path in listed}):
+        if (root / folder).is_dir():
+            paths = (posixpath.join(folder, name) for name in contents(root / folder)[1])
+            found.ignored |= {path: UNLISTED for path in paths if is_image(path) and path not in listed}
+    _exclude(found, {path for path in listed if is_excluded(path, exclude)})
+    return found
+
+
+def _read_tree(tree: Tree, labelled: bool, pattern: str, lists: tuple[str, ...]) -> Listing:
+    found = read_names(tree) if pattern else read_folders(tree, labelled)
+    tables = {} if pattern or lists else label_tables(tree)
+    if tables and (by_tables := _read_tables(tree, tables, found, labelled)):
+        found = by_tables
+        _exclude(found, {photo.path for photo in found.photos if tree.others.get(photo.path) == EXCLUDED})
+        found.ignored |= dict.fromkeys(tree.photos, UNLISTED)
     else:
-        images = [file for file in files if is_image(file) and file.is_relative_to(top)]
-        found = _read_classes(root, top, images, labelled)
+        tables = {}
         if lists and labelled:
-            _add_official_splits(found, top, lists)
-    used = {path for photo in found.photos for path in (photo.path, photo.mask)}
-    paths = (file.relative_to(root).as_posix() for file in files if file not in tables)
-    found.ignored = [path for path in paths if path not in used]
+            add_official_splits(found, tree.root.joinpath(*top_of(tree)), lists)
+    masks = pair_masks(tree.photos, tree.masks)
+    found.photos = [replace(photo, mask=masks.get(photo.path, "")) for photo in found.photos]
+    used = {photo.path for photo in found.photos}.union(tables)
+    found.ignored = {
+        path: why for path, why in sorted((found.ignored | tree.others).items()) if path not in used
+    }
     return found
 
 
-def _wrapped(folder: Path) -> Path | None:
-    """Return the subfolder that holds the whole data set, if `folder` merely wraps one."""
-    folders, files = contents(folder)
-    named = [child for child in folders if child.name.lower() in ("image", "images")]
-    others = [child for child in folders if child not in named and child != _mask_folder(folder)]
-    if len(named) == 1 and not any(is_image(file) for child in others for file in walk(child)):
-        folders = named
-    if len(folders) != 1 or any(map(is_image, files)):
+def _read_tables(tree: Tree, tables: dict[str, bool], by_folders: Listing, labelled: bool) -> Listing | None:
+    """What a folder's own tables say, or None if they only repeat what its class folders say better."""
+    roles = {name: role_of_table(name) if len(tables) > 1 else "" for name in tables}
+    if len(tables) > 1 and not all(roles.values()):
+        raise MatrecError(
+            "Several tables label these photos. Give one as the source, or leave the others out with "
+            f"files.exclude:{listing(tables)}"
+        )
+    names = ", ".join(tables)
+    found, listed = Listing(tree.root, f"the table{'s' * (len(tables) > 1)} {names}"), dict[str, Photo]()
+    for name, role in roles.items():
+        part = read_table(tree.root, name, lambda: tree.photos, labelled, role)
+        found.problems += part.problems
+        for photo in part.photos:
+            if listed.setdefault(photo.path, photo) != photo:
+                found.problems.append(f"{name}: another table lists {photo.path} too; keep it in one")
+    found.photos = list(listed.values())
+    classes = {photo.path: folded(photo.label) for photo in by_folders.photos if photo.label}
+    shared = [photo for photo in found.photos if photo.path in classes]
+    repeats = all(folded(photo.label) == classes[photo.path] for photo in shared)
+    adds = any(photo.group or photo.roles or photo.path not in classes for photo in found.photos)
+    if len(set(classes.values())) < 2:
+        return found
+    if repeats and not adds and not found.problems:
         return None
-    inner_folders, inner_files = contents(folders[0])
-    return folders[0] if inner_folders or any(map(is_label_table, inner_files)) else None
+    if len(shared) == len(classes) and (repeats or not any(tables.values())):
+        return found
+    if not labelled:
+        return None
+    raise MatrecError(
+        f"Both the folders and {names} could give the classes, and the table lists {len(shared)} of the "
+        f"{len(classes)} photos in those folders. To use the table, give it as the source. To use the "
+        f"folders, add --set 'files.exclude={'|'.join(map(re.escape, tables))}'."
+    )
 
 
-def _mask_folder(folder: Path) -> Path:
-    return folder / "masks" if (folder / "masks").is_dir() else folder / "mask"
+def _exclude(found: Listing, paths: set[str]) -> None:
+    found.photos = [photo for photo in found.photos if photo.path not in paths]
+    found.ignored |= dict.fromkeys(sorted(paths), EXCLUDED)
 
 
-def _read_classes(root: Path, top: Path, images: list[Path], labelled: bool) -> Listing:
-    """Read `top` as [train|val|test/]class/[specimen/]photo."""
-    folders = contents(top)[0]
-    sets = {folder: contents(folder)[0] for folder in folders if folder.name.lower() in ROLES}
-    has_sets = any(sets.values()) or 0 < len(sets) == len(folders)  # else "train" is just a class
-    found = Listing(root, "class folders")
-    masks = _mask_folder(top.parent) if top != root else None
-    filled = set()
-    for image in images:
-        path, inside = image.relative_to(root).as_posix(), image.relative_to(top)
-        names = inside.parts[:-1]
-        roles = (ROLES.get("".join(names[:1]).lower(), ""),) if has_sets else ()
-        filled.add(names[: 1 + has_sets])
-        label, specimen, *_ = (*names[has_sets:], "", "")
-        if labelled and (not label or roles == ("",)):
-            place = "a class folder inside train, val or test" if has_sets else "a class folder"
-            found.problems.append(f"{path}: it is not in {place}; move it into one, or out of the source")
-            continue
-        mask = (masks / inside).relative_to(root).as_posix() if masks else ""
-        found.photos.append(Photo(path, label, specimen and f"{label}/{specimen}", roles, mask))
-    if any(photo.group for photo in found.photos):
-        found.layout = "class/specimen folders"
-    if has_sets:
-        found.layout = f"train/val/test folders of {found.layout}"
-        folders = [child for children in sets.values() for child in children]
-    found.problems += [
-        f"{folder.relative_to(root).as_posix()}/: this class is empty; add photos or remove the folder"
-        for folder in folders
-        if labelled and folder.relative_to(top).parts not in filled
+def _why_nothing(source: Path, found: Listing, labelled: bool) -> str:
+    text = (
+        f"Found no {'labelled ' * labelled}photos in {source}. Put images in one subfolder per class, list "
+        "them in a table with the columns path and label, or set files.label to take classes from names."
+    )
+    kinds = defaultdict(list)
+    for path, why in found.ignored.items():
+        kinds[why].append(path)
+    reasons = {TABLE: "no table with the columns path and label, in CSV or .xlsx"}
+    reasons["a mask"] = "a mask; to learn material maps from masks, give their folder as --masks"
+    unused = [
+        f"{paths[0]}{f' and {len(paths) - 1} more' * (len(paths) > 1)}: {reasons.get(why, why)}"
+        for why, paths in kinds.items()
     ]
-    return found
+    return text + listing(unused + found.problems)
 
 
-def _add_official_splits(found: Listing, top: Path, training_lists: tuple[str, ...]) -> None:
-    """Give photos their roles from labels/train1.txt, test1.txt and so on, beside the images folder."""
-    folder = top.parent / "labels"
-    splits = []
-    for number in takewhile(lambda number: (folder / f"test{number}.txt").is_file(), count(1)):
-        roles: dict[str, str] = {}
-        for name in (*training_lists, "test"):
-            try:
-                lines = (folder / f"{name}{number}.txt").read_text(encoding="utf-8").split()
-            except (OSError, UnicodeError) as error:
-                raise MatrecError(f"Cannot read a split list: {error}. Copy the data set again.") from None
-            roles |= dict.fromkeys(map(_class_and_name, lines), ROLES[name])
-        splits.append(roles)
-    keys = [_class_and_name(photo.path) for photo in found.photos]
+def _join_spellings(found: Listing) -> None:
+    """Names that differ only in case, spacing or Unicode form get their commonest spelling."""
+    spellings: dict[str, dict[str, list[str]]] = {"label": defaultdict(list), "group": defaultdict(list)}
+    for column, by_key in spellings.items():
+        counts = Counter(getattr(photo, column) for photo in found.photos)
+        for text in sorted(counts, key=lambda text: (-counts[text], text)):
+            by_key[_key(text)].append(text)
+    for texts in spellings["label"].values():
+        if len(texts) > 1:
+            found.remarks.append(f"{' and '.join(map(repr, texts))} are one class.")
+    labels, groups = (
+        {text: tidied(texts[0]) for texts in by_key.values() for text in texts}
+        for by_key in spellings.values()
+    )
     found.photos = [
-        replace(photo, roles=tuple(split.get(key, "") for split in splits))
-        for photo, key in zip(found.photos, keys, strict=True)
-    ]
-    found.problems += [
-        f"{key}: the official splits list it, but it is missing; restore it, or set dataset=folder"
-        for key in sorted(set().union(*splits).difference(keys))
+        replace(photo, label=labels[photo.label], group=groups[photo.group]) for photo in found.photos
     ]
 
 
-def _class_and_name(path: str) -> str:
-    return "/".join(path.split("/")[-2:])
+def _key(text: str) -> str:
+    return "/".join(map(folded, text.split("/")))
 
 
-def _tidy(photo: Photo, scale_prefix: str) -> Photo:
-    """Spell accents one way (macOS decomposes them), and group the scaled copies of a photo."""
-    label, group = (unicodedata.normalize("NFC", text) for text in (photo.label, photo.group))
-    if scale_prefix and photo.roles == ("train",) and not group:
-        group = f"{label}/{re.sub(scale_prefix, '', PurePosixPath(photo.path).name)}"
-    return replace(photo, label=label, group=group)
+def _group_scales(photo: Photo, scale_prefix: str) -> Photo:
+    """The scaled copies of a training photo are one specimen."""
+    if not scale_prefix or photo.roles != ("train",) or photo.group:
+        return photo
+    return replace(photo, group=f"{photo.label}/{re.sub(scale_prefix, '', posixpath.basename(photo.path))}")

@@ -1,64 +1,112 @@
-"""Find image files, passing over what operating systems and notebooks leave among them."""
+"""List a folder, passing over what operating systems, network drives and notebooks leave in it."""
 
 import os
-from collections.abc import Iterable, Iterator
+import posixpath
+import re
+import unicodedata
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
-from matrec.core.decode import HEIC_SUFFIXES
-from matrec.core.errors import MatrecError, listing
+from matrec.core.errors import MatrecError
+from matrec.data.masks import find_masks
 
-# HEIC counts as an image so that it is refused by name, never passed over.
-IMAGE_SUFFIXES = HEIC_SUFFIXES.union(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".gif", ".jp2"},
-    {".pbm", ".pgm", ".ppm", ".pnm"},
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".gif", ".jp2"}
+    | {".heic", ".heif", ".hif", ".tga", ".pbm", ".pgm", ".ppm", ".pnm"}
 )
-MAP_SUFFIX = ".map.png"  # what `matrec predict --map` writes is no photo
-JUNK_NAMES = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "@eadir", "$recycle.bin"})
+TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".xlsm", ".jsonl"})
+MAP_SUFFIX = ".map.png"
+OWN_SUFFIXES = (MAP_SUFFIX, ".labels.png")  # what `matrec predict --map` writes is no photo
+JUNK_NAMES = frozenset(
+    {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "$recycle.bin", "system volume information"}
+    | {"lost+found", "@eadir", "#recycle", "#snapshot", "@__thumb", "@recycle", "@recently-snapshot"}
+)
+
+MASK, EXCLUDED, TABLE, OTHER = "a mask", "excluded by files.exclude", "a table that is not read", "no image"
+_UNREAD = {
+    "a video; save its frames as images": ".mp4 .m4v .mov .avi .mkv .webm .wmv .mpg .mpeg .mts .3gp",
+    "a camera's raw file; export it as JPEG or TIFF": ".dng .cr2 .cr3 .nef .arw .raf .orf .rw2 .pef .raw",
+    "an image format that is not read; save it as PNG or TIFF": (
+        ".jxl .psd .exr .hdr .dds .pcx .ico .svg .eps .dcm .czi .nd2 .lif .dm3 .dm4 .fits .j2k .qoi .npy"
+    ),
+    "an archive; unpack it": ".zip .tar .tgz .gz .7z .rar",
+    TABLE: " ".join(TABLE_SUFFIXES) + " .xls .ods .numbers .parquet",
+}
+_REASONS = {suffix: reason for reason, suffixes in _UNREAD.items() for suffix in suffixes.split()}
 
 
-def find_images(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """Return the files named and the images under the folders named, each once, in the order given."""
-    given = [Path(path) for path in paths]
-    if missing := [path for path in given if not path.exists()]:
-        raise MatrecError(f"These do not exist. Check the paths:{listing(missing)}")
-    found: list[Path] = []
-    for path in given:
-        if path.is_dir():
-            found += filter(is_image, walk(path))
-        elif not is_junk(path.name):
-            found.append(path)
-    if heic := [path for path in found if path.suffix.lower() in HEIC_SUFFIXES]:
-        raise MatrecError(f"HEIC is not supported. Export these as JPEG or PNG:{listing(heic)}")
-    if not found:
-        raise MatrecError(f"Found no JPEG, PNG, BMP, TIFF or WebP images in:{listing(given)}")
-    return list(dict.fromkeys(found))
+@dataclass
+class Tree:
+    """What lies under `root`, as sorted relative paths with forward slashes."""
+
+    root: Path
+    photos: list[str] = field(default_factory=list)
+    masks: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    others: dict[str, str] = field(default_factory=dict)  # every file that is no photo, and what it is
 
 
-def walk(folder: Path, _above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Yield the files under `folder` in sorted order, following links that do not loop."""
-    if (real := folder.resolve()) not in _above:
-        folders, files = contents(folder)
-        yield from files
-        for child in folders:
-            yield from walk(child, _above | {real})
+def read_tree(root: Path, exclude: str = "") -> Tree:
+    """Sort the files under `root`, following links that do not loop, but for those that `exclude` finds."""
+    tree = Tree(root)
+    _walk(tree, "", exclude, frozenset())
+    tree.masks = find_masks(root, tree.photos)
+    tree.others |= dict.fromkeys(tree.masks, MASK)
+    tree.photos = [path for path in tree.photos if path not in tree.others]
+    return tree
 
 
-def contents(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Return the folders and the files directly in `folder`, sorted, without junk."""
+def _walk(tree: Tree, inside: str, exclude: str, above: frozenset[Path]) -> None:
+    if (real := (tree.root / inside).resolve()) in above:
+        return
+    folders, files = contents(tree.root / inside)
+    for path in (inside + name for name in files):
+        if is_excluded(path, exclude):
+            tree.others[path] = EXCLUDED
+        elif is_image(path):
+            tree.photos.append(path)
+        else:
+            tree.others[path] = _REASONS.get(suffix_of(path), OTHER)
+    for path in (inside + name for name in folders):
+        if not is_excluded(f"{path}/", exclude):
+            tree.folders.append(path)
+        elif not os.access(tree.root / path, os.R_OK):
+            continue
+        _walk(tree, f"{path}/", exclude, above | {real})
+
+
+def contents(folder: Path) -> tuple[list[str], list[str]]:
+    """Return the names of the folders and of the files directly in `folder`, sorted, without junk."""
     try:
         with os.scandir(folder) as scan:
             entries = sorted((entry.name, entry.is_dir()) for entry in scan if not is_junk(entry.name))
     except OSError as error:
         raise MatrecError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
-    return (
-        [folder / name for name, is_folder in entries if is_folder],
-        [folder / name for name, is_folder in entries if not is_folder],
-    )
+    return [name for name, inner in entries if inner], [name for name, inner in entries if not inner]
 
 
-def is_image(path: PurePath) -> bool:
-    return path.suffix.lower() in IMAGE_SUFFIXES
+def is_excluded(path: str, pattern: str) -> bool:
+    return bool(pattern and search(pattern, path))
+
+
+def search(pattern: str, text: str) -> re.Match[str] | None:
+    """Whichever Unicode form either is in."""
+    return re.search(unicodedata.normalize("NFC", pattern), unicodedata.normalize("NFC", text))
+
+
+def suffix_of(path: str | PurePath) -> str:
+    return posixpath.splitext(path)[1].lower()
+
+
+def is_image(path: str | PurePath) -> bool:
+    return suffix_of(path) in IMAGE_SUFFIXES
 
 
 def is_junk(name: str) -> bool:
-    return name.startswith(".") or name.endswith(MAP_SUFFIX) or name.lower() in JUNK_NAMES
+    return name.startswith((".", "~$")) or name.endswith(OWN_SUFFIXES) or name.lower() in JUNK_NAMES
+
+
+def find_images(paths: list[Path]) -> list[Path]:
+    from matrec.data.inputs import find_photos
+
+    return find_photos(paths).paths

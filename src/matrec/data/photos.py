@@ -3,13 +3,6 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-# The names of given sets, as folders or in a CSV's split column.
-ROLES = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["val", "valid", "validate", "validation"], "val"),
-    **dict.fromkeys(["test", "testing"], "test"),
-}
-
 
 @dataclass(frozen=True)
 class Photo:
@@ -17,7 +10,7 @@ class Photo:
     label: str = ""
     group: str = ""  # its specimen, if known
     roles: tuple[str, ...] = ()  # in each split that the source gives: train, val, test or ""
-    mask: str = ""  # where its mask would be, relative to the source
+    mask: str = ""  # its mask, if it has one, relative to the source
 
 
 @dataclass
@@ -26,5 +19,7 @@ class Listing:
     layout: str
     photos: list[Photo] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # each names a file or class, the cause and the remedy
-    ignored: list[str] = field(default_factory=list)  # files that are not used
+    ignored: dict[str, str] = field(default_factory=dict)  # the files that are not used, and why
+    remarks: list[str] = field(default_factory=list)  # sentences on what was decided for the user
+    notes: dict[str, list[str]] = field(default_factory=dict)  # what reading left out, and of which photos
     seconds: float = 0.0  # of one core, to read and crop the average photo

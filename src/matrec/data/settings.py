@@ -1,9 +1,28 @@
-"""Settings for cropping photos and rendering the virtual set."""
+"""Settings for finding and cropping photos and rendering the virtual set."""
 
+import re
 from typing import Literal
 
 from matrec.core.errors import MatrecError
 from matrec.core.settings import Count, Fraction, Natural, section
+
+
+@section("files")
+class FileSettings:
+    """Which files of a source are used, and where their classes come from."""
+
+    label: str = ""  # a regular expression that finds the class in a file's name, such as ^[^_]+
+    exclude: str = ""  # a regular expression; files in whose path it is found are left out
+
+    def check(self) -> None:
+        """Refuse what is no regular expression."""
+        for name, pattern in (("label", self.label), ("exclude", self.exclude)):
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise MatrecError(
+                    f"files.{name}={pattern} is no regular expression: {error}. For *.png, write \\.png$."
+                ) from None
 
 
 @section("crop")
@@ -13,13 +32,14 @@ class CropSettings:
     max_side: Natural = 512  # longest side of a piece; 0 keeps the size; nothing is enlarged
     region: tuple[Fraction, Fraction, Fraction, Fraction] = (0.0, 0.0, 1.0, 1.0)  # left, top, right, bottom
     tiles: Natural = 0  # n cuts n x n tiles at native resolution; 0 shrinks the whole region
-    masks: bool = False  # keep only what mask/ marks in image/, as in FMD
+    masks: bool = False  # cut each photo out along the white of its mask, as in FMD
     bit_depth: Count | Literal["auto"] = "auto"  # bits that 16-bit files really use, such as 12
+    reduce_jpeg: bool = True  # decode a JPEG that will be shrunk anyway at a half, quarter or eighth
 
     @property
-    def white(self) -> int | None:
-        """The 16-bit value that maps to 255, unless it is left to the data."""
-        return None if self.bit_depth == "auto" else (1 << self.bit_depth) - 1
+    def levels(self) -> tuple[int, int] | None:
+        """The 16-bit values that map to 0 and 255, unless they are left to the data."""
+        return None if self.bit_depth == "auto" else (0, (1 << self.bit_depth) - 1)
 
     def check(self) -> None:
         """Refuse an empty region or an impossible bit depth."""

@@ -1,6 +1,6 @@
 """The packed store: every piece of every photo in one memory-mapped file, and an index."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -28,9 +28,11 @@ class Index:
     hashes: np.ndarray  # (photos,) str, 128 bits in hex of the shapes and pixels of a photo's pieces
     sizes: np.ndarray  # (photos, 2) height and width before cropping
     shapes: np.ndarray  # (photos, pieces, 2) height and width as stored
-    white: int | None  # the 16-bit value that became 255; None without 16-bit files
+    levels: tuple[int, int] | None  # the 16-bit values that became 0 and 255; None without 16-bit files
     digest: str  # changes with the pixels, paths, labels, groups or roles
     summary: str = ""  # how the source was read, in one paragraph
+    ids: np.ndarray = field(default_factory=lambda: np.empty(0, str))  # (photos,) a hash of each file's bytes
+    overviews: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # (photos, 2) see `Store.whole`
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -45,9 +47,13 @@ class Index:
         """The shortest side of any stored image."""
         return int(self.shapes.min())
 
+    @property
+    def white(self) -> int | None:
+        return self.levels[1] if self.levels else None
+
     def save(self, folder: Path) -> None:
-        values: dict[str, Any] = {**vars(self), "white": self.white or 0}
-        np.savez(folder / INDEX_FILE, **values)
+        values: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}
+        np.savez(folder / INDEX_FILE, **values | {"levels": self.levels or ()})
 
 
 class Store(Index):
@@ -65,9 +71,9 @@ class Store(Index):
             raise MatrecError(f"{folder} holds no packed images. Run the stage that prepares them first.")
         with np.load(self.folder / INDEX_FILE) as index:
             values = {name: array if array.ndim else array.item() for name, array in index.items()}
-        super().__init__(**values)
-        self.white = self.white or None
-        self._offsets = np.concatenate([[0], np.cumsum(self.shapes.prod(axis=2) * 3)])
+        super().__init__(**values | {"levels": tuple(values["levels"].tolist()) or None})
+        self._shapes = np.concatenate([self.shapes, self.overviews[:, None]], axis=1).reshape(-1, 2)
+        self._offsets = np.concatenate([[0], np.cumsum(self._shapes.prod(axis=1) * 3)])
 
     @cached_property
     def _pixels(self) -> np.ndarray:
@@ -79,8 +85,15 @@ class Store(Index):
         return LazyImages(self._image, range(len(self) * self.pieces))
 
     def _image(self, index: int) -> Image:
-        height, width = self.shapes[divmod(index, self.pieces)]
-        return self._pixels[self._offsets[index] : self._offsets[index + 1]].reshape(height, width, 3)
+        return self._stored(*divmod(index, self.pieces))
+
+    def whole(self, photo: int) -> Image:
+        """A photo to look at: its one piece or, if it was cut into tiles, an overview of its region."""
+        return self._stored(photo, self.pieces if self.overviews[photo].all() else 0)
+
+    def _stored(self, photo: int, piece: int) -> Image:
+        at = photo * (self.pieces + 1) + piece  # each photo's pieces are followed by its overview, if any
+        return self._pixels[self._offsets[at] : self._offsets[at + 1]].reshape(*self._shapes[at], 3)
 
     def close(self) -> None:
         """Let go of the file, which Windows cannot delete while it is mapped. The index stays usable.

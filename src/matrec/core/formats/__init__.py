@@ -1,0 +1,1 @@
+"""One decoder for each family of image files. Each gives a `Picture`."""

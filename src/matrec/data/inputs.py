@@ -1,0 +1,62 @@
+"""The files behind what a user names: photos, folders and tables."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from matrec.core.errors import MatrecError, listing
+from matrec.data.layouts import read_lone_table
+from matrec.data.listing import EXCLUDED, TABLE_SUFFIXES, is_excluded, is_junk, read_tree, suffix_of
+from matrec.data.settings import FileSettings
+from matrec.data.summary import counted, describe_unused
+from matrec.data.table import label_tables, read_table
+
+
+class FoundPhotos(NamedTuple):
+    paths: list[Path]
+    summary: str  # how many were found, and what was passed over
+
+
+def find_photos(paths: Iterable[str | os.PathLike[str]], files: FileSettings | None = None) -> FoundPhotos:
+    """The files named, the photos under folders and those listed in tables, each once, in the order given.
+
+    A file that a table lists is kept even if it is missing, so that it can get a row which says so.
+    """
+    given, exclude = [Path(path) for path in paths], files.exclude if files else ""
+    if missing := [path for path in given if not path.exists()]:
+        raise MatrecError(f"These do not exist. Check the paths:{listing(missing)}")
+    photos: list[Path] = []
+    ignored: dict[Path, str] = {}
+    for path in given:
+        if path.is_dir():
+            tree = read_tree(path, exclude)
+            photos += (path / photo for photo in tree.photos)
+            ignored |= {path / other: why for other, why in tree.others.items()}
+        elif is_excluded(path.as_posix(), exclude):
+            ignored[path] = EXCLUDED
+        elif suffix_of(path) in TABLE_SUFFIXES:
+            found = read_lone_table(path.absolute(), False, exclude)
+            if found.problems:
+                raise MatrecError(f"Cannot use {path}:{listing(found.problems)}")
+            photos += (path.parent / photo.path for photo in found.photos)
+            ignored |= {path.parent / other: why for other, why in found.ignored.items()}
+        elif not is_junk(path.name):
+            photos.append(path)
+    used = dict.fromkeys(photos)
+    unused = {str(path): why for path, why in ignored.items() if path not in used and path not in given}
+    unused |= {str(path): EXCLUDED for path in given if path in ignored and path not in used}
+    if not used:
+        reasons = (f"{path}: {why}" for path, why in unused.items())
+        raise MatrecError(f"Found no JPEG, PNG, TIFF or other images in:{listing([*given, *reasons])}")
+    return FoundPhotos(list(used), f"Found {counted(len(used), 'photo')}. {describe_unused(unused)}")
+
+
+def table_files(source: Path, files: FileSettings | None = None) -> list[Path]:
+    """The files that a table, or a folder's tables, name. Only through these can a source reach outside."""
+    if source.is_dir():
+        tree = read_tree(source.absolute(), files.exclude if files else "")
+        parts = [read_table(tree.root, name, lambda: tree.photos, False) for name in label_tables(tree)]
+    else:
+        parts = [read_lone_table(source.absolute(), False, "")] if suffix_of(source) in TABLE_SUFFIXES else []
+    return [found.root / photo.path for found in parts for photo in found.photos]
