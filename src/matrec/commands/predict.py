@@ -15,7 +15,7 @@ from matrec.core.files import atomic
 from matrec.core.progress import progress
 from matrec.data.listing import MAP_SUFFIX, find_images
 from matrec.model.model import Model
-from matrec.report.spreadsheet import _as_text as as_text
+from matrec.report.spreadsheet import as_text
 
 COLUMNS = ["path", "label", "probability"]
 DETAILS = ["best", "runner_up", "familiarity", "reason"]

@@ -97,14 +97,20 @@ def _matrix(entry: Entry, most_open: int) -> Matrix:
             map(Answer, outcome.photos[lines].tolist(), names.tolist(), probabilities[lines].tolist())
         )
 
+    def varied(lines: np.ndarray) -> np.ndarray:
+        """One photo of each specimen before a second of any."""
+        firsts = _firsts(outcome.truth.units[outcome.photos[lines]])
+        return np.concatenate([lines[firsts], np.delete(lines, firsts)])
+
     used = classes[np.argwhere(counts[np.ix_(classes, classes)])].tolist()
     cells = {}
     for rank, (y, x) in enumerate(sorted(used, key=lambda cell: -shares[*cell])):
         lines = order[places == y * len(counts) + x]
-        opened = lines[: _CELL_PHOTOS * (rank < most_open)]
+        opened = varied(lines)[: _CELL_PHOTOS * (rank < most_open)]
         cells[y, x] = Cell(int(counts[y, x]), float(shares[y, x]), len(lines), answers(opened))
     wrong = order[~outcome.correct[order]]
-    return Matrix(entry, classes.tolist(), cells, answers(wrong[_firsts(outcome.photos[wrong])][:_MISTAKES]))
+    wrong = wrong[_firsts(outcome.photos[wrong])]
+    return Matrix(entry, classes.tolist(), cells, answers(varied(wrong)[:_MISTAKES]))
 
 
 def _behind_cells(shown: list[Matrix]) -> list[list[int]]:

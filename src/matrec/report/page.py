@@ -6,7 +6,7 @@ import pandas as pd
 from matrec.report import charts, confusions, groups, learning, pictures, shell, suspects, tables
 from matrec.report.ranking import Ranking
 
-_MOST_SUSPECTS = 24
+_MOST_SUSPECTS = 20
 
 
 def render(ranking: Ranking, doubted: pd.DataFrame, filters: dict[str, bytes], projection: bytes) -> bytes:
