@@ -38,8 +38,8 @@ def _comparison(skills=(0.9, 0.6), classes=("cork", "felt", "wood"), each=24, sp
         Refit(np.full(len(classes), each / 4), poorer),
         Refit(np.full(len(classes), each / 2), final),
     ]
-    suggested = np.where(photos % 10 == 3, np.roll(labels, each), labels)
-    rows[0].suspects = pd.DataFrame({"suggested": suggested, "score": rng.random(len(photos))})
+    doubts = np.where(photos % 10 == 3, 0.2 + 0.7 * rng.random(len(photos)), 0.01)
+    rows[0].suspects = pd.DataFrame({"suggested": np.roll(labels, each), "score": doubts})
     rows[0].settings["encode"] = {"inference": "fast"}
     rows[0].filters = rng.integers(0, 256, (40, 40, 3), np.uint8)
     rows[0].curve = pd.DataFrame(

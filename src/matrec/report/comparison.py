@@ -39,7 +39,7 @@ class Row:
     filters : RGB uint8 array or None
     projection : array of shape (photos, 2), or None
     suspects : DataFrame or None
-        A line for each photo: suggested (a label) and score (from 0 to 1; high if its label is doubtful).
+        A line for each photo: score (the chance that its label is wrong) and suggested (another label).
     smaller : list of Refit
         The best classifier on ever more of the training specimens. The last has them all.
     ungrouped : DataFrame or None

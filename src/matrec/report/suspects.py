@@ -5,18 +5,19 @@ import pandas as pd
 
 from matrec.report.ranking import Entry, Ranking
 
+LISTED, PROBABLE = 0.1, 0.5  # chances that a label is wrong
+
 
 def judge(ranking: Ranking) -> Entry | None:
-    """The best method that has an opinion of every label, unless it may only be guessing."""
-    able = (e for e in ranking.leaders if e.row.suspects is not None and e.outcome.beats_guessing)
-    return next(able, None)
+    """The best method that has scored the labels."""
+    return next((entry for entry in ranking.leaders if entry.row.suspects is not None), None)
 
 
 def suspects(ranking: Ranking) -> pd.DataFrame:
     """path, label, suggested and score, indexed by photo.
 
     Identical photos with different labels come first, with a score of 1. Then come the photos that the
-    `judge` would label otherwise, the most doubtful first.
+    `judge` doubts, the most doubtful first.
     """
     comparison, entry = ranking.comparison, judge(ranking)
     labels = np.asarray(comparison.labels, object)
@@ -24,7 +25,7 @@ def suspects(ranking: Ranking) -> pd.DataFrame:
     if entry and (opinions := entry.row.suspects) is not None:
         table["suggested"] = opinions["suggested"].to_numpy(object)
         table["score"] = opinions["score"].to_numpy(float)
-    doubted = table[table["suggested"] != table["label"]].sort_values("score", ascending=False, kind="stable")
+    doubted = table[table["score"] >= LISTED].sort_values("score", ascending=False, kind="stable")
     twins = {
         photo: next(label for label in labels[photos] if label != labels[photo])
         for photos in comparison.conflicts

@@ -3,13 +3,15 @@
 import textwrap
 from collections.abc import Callable
 
-from matrec.report import groups
+import pandas as pd
+
+from matrec.report import groups, suspects
 from matrec.report.ranking import Entry, Ranking
 
 _NOTICEABLE = 0.5  # points between the two accuracies, from which both tables are shown
 
 
-def text(ranking: Ranking, suspects: int) -> str:
+def text(ranking: Ranking, doubted: pd.DataFrame) -> str:
     """Methods by classifiers, best method first; then the winner, and how far to trust it."""
     winner, splits = ranking.winner, len(ranking.winner.outcome.accuracies)
     over = "one split" if splits == 1 else f"mean +- sd of {splits} splits"
@@ -23,8 +25,10 @@ def text(ranking: Ranking, suspects: int) -> str:
     parts.append("\n  ".join([f"Best: {winner.name}", *winner.outcome.figures()]))
     parts.append("\n".join(_fill(f"Caution: {caution}") for caution in ranking.cautions()))
     parts += [_fill(groups.claim_without(ranking)), _fill(ranking.verdict())]
-    if suspects:
-        parts.append(f"suspects.csv ranks {suspects} photo{'s' * (suspects > 1)} whose label may be wrong.")
+    if count := int((doubted["score"] > suspects.PROBABLE).sum()):
+        parts.append(
+            f"{count} label{'s look' if count > 1 else ' looks'} wrong. suspects.csv ranks the doubtful ones."
+        )
     return "\n\n".join(filter(None, parts))
 
 

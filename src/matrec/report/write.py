@@ -45,4 +45,4 @@ def write_report(comparison: Comparison, metrics: Path, report: Path) -> str:
     for path in set((report / "filters").glob("*.png")).difference(report / name for name in filter_files):
         if pictures.SIGNATURE in path.read_bytes()[:100]:  # an earlier run's, not the user's own
             path.unlink()
-    return terminal.text(ranking, len(doubted))
+    return terminal.text(ranking, doubted)

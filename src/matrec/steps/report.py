@@ -20,24 +20,31 @@ from matrec.steps.task import Task
 def write_comparison(job: Job, inputs: Inputs, metrics: Path, report: Path) -> str:
     """Write every table, figure and page, and return the text to print."""
     task, settings = Task.of(inputs), job.settings
-    store = task.store
+    store, splits = task.store, task.splits
     rows = [
         _read_row(name, own, inputs[f"results/{name}"], timings(inputs.hashes[f"results/{name}"]))
         for name, own in settings["rows"].items()
     ]
     compared = comparison.Comparison(
-        dataset=store.name + "-subset" * is_subset(store.name, store.labels.tolist()),
+        dataset=store.name,
         synthetic=DATASETS[store.name].synthetic,
-        protocol=task.splits.protocol,
+        protocol=splits.protocol,
         paths=store.paths,
         labels=store.labels,
-        groups=task.splits.groups,
+        groups=splits.groups,
         image=lambda photo: store.images[photo * store.pieces],
         rows=rows,
         settings=settings["run"],
         train_command=lambda name, classifier: shlex.join(
             [*settings["commands"][name], "--classifier", classifier]
         ),
+        subset=is_subset(store.name, store.labels.tolist()),
+        source=settings["source"],
+        provenance=settings["provenance"] | {"images": len(store)},
+        cautions=splits.cautions,
+        searched=splits.searched,
+        one_group=splits.one_group,
+        conflicts=splits.conflicts,
     )
     return f"{write_report(compared, metrics, report)}\n\nReport: {report / 'report.html'}"
 
@@ -52,7 +59,7 @@ def _read_row(name: str, settings: dict[str, Any], folder: Path, seconds: Second
         name=name,
         settings=settings,
         predictions=pd.concat(map(pd.DataFrame, result["predictions"]), ignore_index=True),
-        choices=pd.DataFrame(result["choices"] or {"classifier": [], "split": []}),
+        choices=pd.DataFrame(result.get("choices") or {"classifier": [], "split": []}),
         seconds_per_image={
             key.removeprefix("label "): features + own
             for key, own in seconds.items()
@@ -61,5 +68,10 @@ def _read_row(name: str, settings: dict[str, Any], folder: Path, seconds: Second
         fit_seconds=seconds.get("fit", 0.0 if "encode" in seconds else np.nan),
         curve=pd.concat(curves, ignore_index=True) if curves else None,
         filters=result["filters"],
-        projection=result["projection"],
+        projection=result.get("projection"),
+        suspects=pd.DataFrame(result["suspects"]),
+        smaller=[
+            comparison.Refit(one.pop("specimens"), pd.DataFrame(one)) for one in result.get("smaller", [])
+        ],
+        ungrouped=pd.DataFrame(result["ungrouped"]) if result.get("ungrouped") else None,
     )
