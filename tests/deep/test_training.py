@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from matrec.core.runtime import use_runtime
 from matrec.deep.classifiers import MuLTER, ResNet
 from matrec.deep.optimizer import rate_share
 from matrec.deep.settings import TrainSettings
-from matrec.deep.training import Trainer
+from matrec.deep.training import Trainer, balanced_order
 from matrec.splits.folds import inner_folds
 
 
@@ -153,3 +154,30 @@ def test_two_processes_train_one_model(tiny, stripes, tmp_path, float32):
         assert_same(*pair)
     torch.testing.assert_close(first[0].weights_, linear.fit(*stripes).weights_)
     assert first[0].history_["train_loss"] == pytest.approx(linear.history_["train_loss"], rel=1e-5)
+
+
+def test_an_epoch_draws_every_class_equally_often():
+    targets, rows = np.repeat([0, 1, 2], [90, 8, 2]), np.arange(1, 100)
+    order = balanced_order(rows, targets, np.random.default_rng(0))
+    assert np.bincount(targets[order]).tolist() == [33, 33, 33]
+    assert len(set(order)) == 33 + 8 + 2 and 0 not in order
+    assert sorted(balanced_order(rows, np.arange(100) % 3, np.random.default_rng(0))) == rows.tolist()
+
+
+def test_a_rare_class_is_found(tiny, stripes):
+    images, labels = stripes
+    rows = [*range(20)] * 2 + [20, 21]
+    model = ResNet(**tiny | {"epochs": 4, "validation": 0, "rate": 0.02})
+    model.fit([images[row] for row in rows], labels[rows])
+    assert model.score(images[22:], labels[22:]) >= 0.75
+
+
+def test_training_takes_torch_s_new_precision_setting(tiny, stripes, monkeypatch, request):
+    conv = torch.backends.cudnn.conv
+    request.addfinalizer(partial(setattr, conv, "fp32_precision", conv.fp32_precision))
+    conv.fp32_precision = "ieee"
+    monkeypatch.setattr(torch.backends.cudnn, "benchmark", True)
+    model = ResNet(**tiny | {"epochs": 1, "final_epochs": 0}).fit(*stripes)
+    assert torch.backends.cudnn.benchmark
+    held = model.held_out_
+    np.testing.assert_allclose(held["embeddings"], model.transform([stripes[0][i] for i in held["rows"]]))

@@ -1,5 +1,7 @@
 """Models put together in memory, and features with known structure."""
 
+from pathlib import Path
+
 import numpy as np
 
 from matrec import KernelSVM
@@ -8,6 +10,8 @@ from matrec.data.settings import CropSettings
 from matrec.model.limits import fit_limits
 from matrec.model.model import Model
 from tests.support import CLASSES, texture
+
+RELEASED = Path(__file__).with_name("format_1") / "models.tar.xz"
 
 
 def small_model(extractor, count=10, **crop):

@@ -1,7 +1,6 @@
 """Files that matrec 0.1 wrote, of every method and classifier, against what it predicted from them."""
 
 import tarfile
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,9 +8,9 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from matrec import MatrecError, load_model
+from tests.model.support import RELEASED
 
 THRESHOLD = 0.5
-ARCHIVE = Path(__file__).with_name("format_1") / "models.tar.xz"
 NETWORKS = ["resnet", "deep-ten", "dep", "multer"]
 BACKBONES = ["fv-cnn", "frozen", "frozen-convnext", "frozen-two-rbf", "frozen-tiles-knn"]
 DESCRIPTORS = ["color", "lbp", "lbp-u2", "lbp-ri", "lbp-riu2", "lbp-chi2", "mlbp", "lqp", "kdes"]
@@ -20,7 +19,7 @@ S3C = ["s3c", "s3c-transfer", "s3c-joint-gray", "s3c-joint-color", "s3c-stacked"
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    with tarfile.open(ARCHIVE) as archive:
+    with tarfile.open(RELEASED) as archive:
         archive.extractall(folder := tmp_path_factory.mktemp("format-1"), filter="data")
     return folder
 

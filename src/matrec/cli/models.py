@@ -1,5 +1,6 @@
 """The commands that make a model file, or use one."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -34,10 +35,16 @@ Threshold = Annotated[
 def train(
     out: Annotated[Path, typer.Option(help="The model file to write.")],
     source: Source = None,
-    method: Annotated[str, typer.Option(help=METHOD_HELP)] = "frozen",
+    method: Annotated[
+        str | None, typer.Option(help=f"{METHOD_HELP} Default: a preset's only method, or else frozen.")
+    ] = None,
     classifier: Annotated[
         str, typer.Option(help="linear, chi2, rbf or knn. auto is linear, or a network's own.")
     ] = "auto",
+    precision: Annotated[
+        float | None,
+        typer.Option(help="Store the threshold at which this share of labels is right, such as 0.99."),
+    ] = None,
     masks: Masks = None,
     dataset: Dataset = None,
     preset: Preset = None,
@@ -45,10 +52,14 @@ def train(
     file: ParamsFile = None,
 ) -> None:
     """Train one method on the photos, and save it as one file."""
-    params = read_params(file, assignments, source, dataset, preset=preset, masks=masks).selecting([method])
+    if precision is not None and not 0 < precision < 1:
+        raise typer.BadParameter("give a share between 0 and 1, such as 0.99.", param_hint="--precision")
+    params = read_params(file, assignments, source, dataset, preset=preset, masks=masks)
+    selected = list(chain(*vars(params.selection).values())) if "methods" in params.given else []
+    params = params.selecting(selected if len(selected) == 1 and not method else [method or "frozen"])
     from matrec.commands.train import train
 
-    train(params, params.row(method), classifier, out)
+    train(params, params.rows()[0], classifier, out, precision)
 
 
 def predict(
@@ -90,15 +101,20 @@ def predict(
 def score(
     model: ModelFile,
     source: Source = None,
+    threshold: Threshold = None,
+    masks: Masks = None,
     dataset: Dataset = None,
+    trust: Trust = None,
     assignments: Assignments = None,
     file: ParamsFile = None,
+    preset: Preset = None,
 ) -> None:
-    """Measure a saved model on new labelled photos."""
-    params = read_params(file, assignments, source, dataset)
+    """Measure a saved model on new labelled photos, which may include classes that it lacks."""
+    params = read_params(file, assignments, source, dataset, preset=preset, masks=masks)
     from matrec.commands.score import score
+    from matrec.model.model import load_model
 
-    print(score(params, model))
+    print(score(params, load_model(model, params.general.device, trust or ()), threshold))
 
 
 def export(

@@ -7,21 +7,13 @@ from matrec.commands.workspace import workspace
 from matrec.deep.processes import is_main_process
 from matrec.params import Params, Row
 from matrec.steps.export import train_model
-from matrec.steps.task import Task
 
 
-def train(params: Params, row: Row, classifier: str, out: Path) -> None:
+def train(params: Params, row: Row, classifier: str, out: Path, precision: float | None = None) -> None:
     """Train, save, and say so."""
-    check_output(out, params.general.source)
+    check_output(out, params.general.source, kind="model")
     with workspace(params) as space:
-        job = space.plan([row]).model(row, classifier)
-        inputs = space.inputs(job)
-        task, model = Task.of(inputs), train_model(job, inputs)
-    if not is_main_process():  # under torchrun, every process holds the same model
-        return
-    model.save(out)
-    used, held_out = map(len, task.splits.splits[0])
-    print(
-        f"Trained {row.name} on {used} photos of {len(model.classes_)} classes"
-        f"{f', leaving out the {held_out} test photos' if held_out else ''}. Model: {out}"
-    )
+        job = space.plan([row]).model(row, classifier, precision or params["export"].precision)
+        trained = train_model(job, space.inputs(job))
+    if is_main_process():  # under torchrun, every process holds the same model
+        trained.save(out)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from matrec.core.device import describe_device
 from matrec.core.files import cache_folder, scratch_folder
 from matrec.core.runtime import use_runtime
 from matrec.core.settings import values_of
@@ -37,7 +38,8 @@ class Workspace:
 
     def plan(self, rows: list[Row]) -> Plan:
         plan = Plan(self.params, rows)
-        print(plan.notes(), file=sys.stderr)
+        lines = [f"Device: {describe_device(self.params.general.device)}", plan.notes()]
+        print(*filter(None, lines), sep="\n", file=sys.stderr)
         return plan
 
     def inputs(self, job: Job) -> Inputs:

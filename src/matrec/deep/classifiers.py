@@ -5,14 +5,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
-from sklearn.base import ClassifierMixin, TransformerMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from matrec.classify.linear import LinearClassifier
 from matrec.core.checkpoint import Checkpoint
 from matrec.core.device import resolve_device
 from matrec.core.errors import MatrecError
-from matrec.core.estimator import Estimator, Features
+from matrec.core.estimator import Extractor, Features
 from matrec.core.images import as_images
 from matrec.core.settings import OnDevice, Seeded, settings, validate
 from matrec.deep.backbone import LEVELS, Backbone
@@ -25,9 +25,7 @@ from matrec.deep.weights import Weights, read_weights
 
 
 @settings
-class NetworkClassifier(
-    TrainSettings, Pretrained, Seeded, OnDevice, ClassifierMixin, TransformerMixin, Estimator
-):
+class NetworkClassifier(TrainSettings, Pretrained, Seeded, OnDevice, ClassifierMixin, Extractor):
     """A pretrained backbone and a head, trained end to end. Subclasses give the head.
 
     Attributes
@@ -43,10 +41,9 @@ class NetworkClassifier(
         The `rows` that chose the epoch, with their `embeddings` and calibrated `logits` at that epoch.
     """
 
-    learns: ClassVar[bool] = True
     supervised: ClassVar[bool] = True
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Train on images `X` with labels `y`. Validation keeps the images of one of `groups` together."""
         validate(self)
         self._drop_caches()
@@ -87,10 +84,6 @@ class NetworkClassifier(
         batches = run_network(self._fitted_network().embed, as_images(X), self, device, label)
         return torch.cat(list(batches)).numpy()
 
-    def proba_of(self, embeddings: Features) -> np.ndarray:
-        """`predict_proba` from what `transform` gave, for a caller that needs both."""
-        return self.own_classifier().predict_proba(embeddings)
-
     def own_classifier(self) -> LinearClassifier:
         """The last layer with its calibration, which classifies what `transform` gives."""
         check_is_fitted(self)
@@ -130,11 +123,6 @@ class NetworkClassifier(
                 network.eval().to(resolve_device(self.device)).to(memory_format=torch.channels_last)
             )
         return self._network
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        return tags
 
 
 @settings

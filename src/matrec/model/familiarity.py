@@ -17,7 +17,7 @@ UNFAMILIAR_SHARE = 0.05  # of new specimens of the known classes
 BLOCK = 64
 
 
-class HeldOut(NamedTuple):
+class Fold(NamedTuple):
     """Training photos that stand for new ones, with features that were not learned from their labels."""
 
     rows: np.ndarray
@@ -42,7 +42,7 @@ class Familiarity(Seeded, Storable):
 
     columns: np.ndarray | None = None  # the features that are used, if not all
 
-    def fit_held_out(self, features: np.ndarray, labels: np.ndarray, folds: Sequence[HeldOut]) -> np.ndarray:
+    def fit_held_out(self, features: np.ndarray, labels: np.ndarray, folds: Sequence[Fold]) -> np.ndarray:
         """Fit to the training photos, and set the limit by scoring each of `folds` as if it were unseen.
 
         Returns those scores, (photos,), with NaN for a photo in no fold.

@@ -5,9 +5,7 @@ Nothing here imports torch or scikit-learn, so a model whose parts do without th
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import field
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +13,7 @@ import numpy as np
 from matrec.core import storage
 from matrec.core.errors import MatrecError
 from matrec.core.images import Image, as_items
+from matrec.core.methods import import_class
 from matrec.core.settings import OnDevice, settings
 from matrec.data.crop import load_pieces
 from matrec.data.settings import CropSettings
@@ -49,10 +48,9 @@ class Model(storage.Storable):
     threshold: float | None = None  # applies where the caller gives none
     least_side: int = 1  # a smaller piece of a photo is refused
     seen: dict[str, np.ndarray] | None = None  # by which `score` knows the training photos
-    cautions: list[str] = field(default_factory=list)  # about the training photos
-
-    def __post_init__(self) -> None:
-        self.classifier = self.classifier or self.extractor.own_classifier()
+    search: str | None = (
+        None  # in which features look-alikes were sought: its "own", or the "default" method's
+    )
 
     @property
     def classes_(self) -> np.ndarray:
@@ -150,19 +148,13 @@ def load_model(path: str | os.PathLike[str], device: str = "auto", trust: Iterab
     the class or as "module:Class".
     """
     OnDevice(device=device).check()
-    trusted = [_own_class(each) for each in ([trust] if isinstance(trust, str | type) else trust)]
+    named = [trust] if isinstance(trust, str | type) else trust
+    trusted = [import_class(each) if isinstance(each, str) else each for each in named]
     model = storage.load(Path(path), trusted, from_version_1)
     if not isinstance(model, Model):
         raise MatrecError(f"{path} is no model. Make one with `matrec train`.")
     _set_device(model, device)
     return model
-
-
-def _own_class(name: type | str) -> type:
-    try:
-        return resolve_name(name) if isinstance(name, str) else name
-    except (ImportError, AttributeError, ValueError) as error:
-        raise MatrecError(f"Cannot import {name} ({error}). Put its module on PYTHONPATH.") from None
 
 
 def _set_device(part: Any, device: str) -> None:

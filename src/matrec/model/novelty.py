@@ -21,13 +21,3 @@ class NearestDistance(Storable):
         if self.signs_ is not None:
             points = points @ self.signs_.astype(np.float32)
         return -np.array([np.linalg.norm(self.references_ - point, axis=1).min() for point in points])
-
-
-class NoveltyDetector:
-    def __init__(self, seed: int) -> None:
-        self.seed = seed
-
-    def fit(self, features: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> object:
-        from matrec.model.limits import fit_limits
-
-        return fit_limits(None, None, features, labels, groups, self.seed)[0]

@@ -11,21 +11,36 @@ from matrec.core.errors import MatrecError
 CONFIDENCE = 0.8  # that new photos reach the precision
 
 
+class Answers(NamedTuple):
+    """What a model said of training photos that it had not learned from."""
+
+    rows: np.ndarray
+    confidence: np.ndarray
+    right: np.ndarray
+    familiar: np.ndarray
+
+
 class Threshold(NamedTuple):
     probability: float
     accepted: int  # of the held-out photos
     right: int  # of those accepted
     tested: int
 
+    def describe(self) -> str:
+        away = self.tested - self.accepted
+        return (
+            f"Stored a threshold of {self.probability:.4f}. It will turn away about "
+            f"{away / self.tested:.0%} of photos as unknown: {away} of the {self.tested} held out. "
+            f"Of the other {self.accepted}, {self.right} were right ({self.right / self.accepted:.1%})."
+        )
 
-def find_threshold(
-    probabilities: np.ndarray, right: np.ndarray, specimens: np.ndarray, familiar: np.ndarray, wanted: float
-) -> Threshold:
+
+def find_threshold(answers: Answers, specimens: np.ndarray, wanted: float) -> Threshold:
     """The lowest threshold at which a Clopper-Pearson bound on the precision reaches `wanted`.
 
-    Each array has a value for each held-out photo. The photos of one specimen tend to be right or wrong
-    together, so the bound counts specimens.
+    The photos of one specimen tend to be right or wrong together, so the bound counts specimens.
     """
+    _, probabilities, right, familiar = answers
     order = np.flatnonzero(familiar)[np.argsort(-probabilities[familiar], kind="stable")]
     ranked, rights = probabilities[order], np.cumsum(right[order])
     first_of_specimen = np.zeros(len(order))
@@ -46,8 +61,6 @@ def find_threshold(
 
 def check_enough(specimens: int, wanted: float) -> None:
     """Refuse, before any training, a precision that even flawless answers could not show."""
-    if not 0 < wanted < 1:
-        raise MatrecError(f"The precision is {wanted:g}. Give a share between 0 and 1, such as 0.99.")
     if specimens < (needed := math.ceil(math.log(1 - CONFIDENCE) / math.log(wanted))):
         raise MatrecError(
             f"These photos cannot support a precision of {wanted:g}: showing it takes {needed} specimens "

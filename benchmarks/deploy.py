@@ -1,0 +1,77 @@
+"""A model's ONNX export against the model itself, and a cold `matrec predict` against a bare script."""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import best_seconds
+from benchmarks.pages import markdown_table
+from matrec import load_model, read_image
+from matrec.commands.export import export
+from matrec.model.exporting.export import open_session
+
+PAGE = Path(__file__).parents[1] / "docs/deploy.md"
+
+
+def bare_script() -> str:
+    """The example of the docs."""
+    return re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)[0]
+
+
+def runtimes(file: Path) -> Iterator[tuple[str, Callable[[dict[str, np.ndarray]], object]]]:
+    yield "ONNX Runtime", partial(open_session(str(file)).run, None)
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # OpenVINO then sends nothing
+    import openvino
+
+    core = openvino.Core()
+    default = core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
+    for precision in dict.fromkeys(["f32", default]):
+        yield (
+            f"OpenVINO, {precision}",
+            core.compile_model(file, "CPU", {"INFERENCE_PRECISION_HINT": precision}),
+        )
+
+
+def agreement(model_file: Path, file: Path, photos: list[Path]) -> Iterator[dict[str, object]]:
+    expected = load_model(model_file).predict_proba(photos)
+    for name, run in runtimes(file):
+        found = np.vstack([run({"image": read_image(photo)[None]})[0] for photo in photos])
+        gaps = np.abs(found - expected).max(axis=1)
+        yield {
+            "Runtime": name,
+            "Same label": f"{np.sum(found.argmax(1) == expected.argmax(1))} of {len(photos)}",
+            "Within 0.03": np.sum(gaps <= 0.03),
+            "Largest difference": f"{gaps.max():.3f}",
+        }
+
+
+def cold_start(model_file: Path, file: Path, photo: Path) -> Iterator[dict[str, object]]:
+    for name, words in {
+        "`matrec predict`": ["-m", "matrec", "predict", model_file, photo],
+        "The script above": ["-c", bare_script(), file, photo],
+    }.items():
+        call = partial(subprocess.run, [sys.executable, *words], check=True, stdout=subprocess.DEVNULL)
+        yield {"One photo, in a new process": name, "Seconds": f"{best_seconds(call, 5):.2f}"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.deploy", description=__doc__)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("photos", type=Path, help="a folder of JPEG photos, such as FMD's image/")
+    options = parser.parse_args()
+    photos = sorted(options.photos.rglob("*.jpg"))
+    with tempfile.TemporaryDirectory() as folder:
+        export(load_model(options.model), file := Path(folder, "model.onnx"))
+        print(markdown_table(list(agreement(options.model, file, photos))), end="\n\n")
+        print(markdown_table(list(cold_start(options.model, file, photos[0]))))
+
+
+if __name__ == "__main__":
+    main()
