@@ -71,8 +71,8 @@ def training_step() -> Ratio:
 
 
 def frozen_features() -> Ratio:
-    """From decoded photos to pooled features, with the default backbone."""
-    images, frozen = photos(BATCH), FrozenFeatures(device="cpu")
+    """From decoded photos to pooled features, in float32 on both sides. `frozen.py` times the default."""
+    images, frozen = photos(BATCH), FrozenFeatures(device="cpu", precision="float32")
     [name] = frozen.backbones
     model = timm.create_model(name, pretrained=True, features_only=True, out_indices=(2, 3)).eval()
     normalise = transforms.Normalize(model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
@@ -85,7 +85,10 @@ def frozen_features() -> Ratio:
 
     seconds = best_seconds(plain, 2), best_seconds(lambda: frozen.transform(images), 2)
     return Ratio(
-        f"Frozen features, {name}", "plain timm loop", *(1e3 * s / BATCH for s in seconds), "ms/image"
+        f"Frozen features in float32, {name}",
+        "plain timm loop",
+        *(1e3 * s / BATCH for s in seconds),
+        "ms/image",
     )
 
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from matrec.core.device import has_bf16
 from matrec.core.errors import MatrecError, listing
-from matrec.deep.linear import use_onednn
+from matrec.deep.onednn import use_onednn
 from matrec.deep.pooling import Level
 from matrec.deep.weights import Weights, registered
 
@@ -93,10 +93,10 @@ class Backbone(nn.Module):
         self.eval().requires_grad_(False).to(device).to(memory_format=torch.channels_last)
         if half and has_bf16(device):
             self.model.to(torch.bfloat16)
-        elif device.type == "cpu":
-            use_onednn(self.model)
         else:
             self.float16 = half and device.type == "cuda"
+        if device.type == "cpu":
+            use_onednn(self.model)
         return self
 
     def _shapes(self) -> list[tuple[int, bool]]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from matrec.core.estimator import Combination, Extractor, Features
 from matrec.core.images import Image, Images
-from matrec.core.settings import OnDevice, settings, validate, values_of
+from matrec.core.settings import OnDevice, settings, values_of
 from matrec.deep.extractor import BackboneExtractor
 from matrec.deep.int8.features import CHANNELS, Int8Features, has_kernels, rounded_stages
 from matrec.deep.pooling import Level, extreme_columns, pool, views_of
@@ -140,28 +140,21 @@ class FrozenFeatures(FrozenSettings, PoolingSettings, Pretrained, OnDevice, Comb
 
     def deployed(self) -> "Int8Features | FrozenFeatures":
         """What a saved model holds. See `BackboneFeatures.deployed`."""
-        first, *others = (part.deployed() for part in self._ready_parts())
+        first, *others = (part.deployed() for part in self._current_parts())
         return first if isinstance(first, Int8Features) and not others else self
 
     def views(self) -> dict[str, np.ndarray]:
         if "extremes" not in self.statistics:
             return {}
-        return views_of(np.concatenate([part.extreme_columns() for part in self._ready_parts()]))
+        return views_of(np.concatenate([part.extreme_columns() for part in self._current_parts()]))
 
     def dense(self, image: Image, levels: Sequence[int] = (1, 2, 3, 4)) -> list[np.ndarray]:
         """The `BackboneFeatures.dense` maps of one backbone after another."""
-        return [x for part in self._ready_parts() for x in part.dense(image, levels)]
+        return [x for part in self._current_parts() for x in part.dense(image, levels)]
 
     def _fit(self, images: Images) -> None:
         vars(self).pop("parts_", None)
         super()._fit(images)
-
-    def _ready_parts(self) -> list[Any]:
-        """Parts that read their weights when they first need them, if they were not fitted."""
-        validate(self)
-        if not hasattr(self, "parts_"):
-            self.parts_ = self.parts()
-        return self.parts_
 
 
 @cache

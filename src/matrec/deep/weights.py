@@ -60,16 +60,11 @@ def read_weights(name: str, source: str | None) -> Weights:
     return {key: value.float() if value.is_floating_point() else value for key, value in kept.items()}
 
 
-def read_arrays(name: str, source: str | None) -> dict[str, np.ndarray]:
-    """A backbone's weights under timm's own keys. timm converts and checks any but the hub's default."""
-    if name == DEFAULT_BACKBONE and not source:
-        path = weights_file(name, None)
-        with _reading(path), safe_open(path, framework="numpy") as file:
-            return {key: file.get_tensor(key) for key in file.offset_keys() if not key.startswith("head.")}
-    from matrec.deep.backbone import Backbone
-
-    model = Backbone(name, [4], 32, read_weights(name, source)).model
-    return {key: value.numpy() for key, value in model.state_dict().items()}
+def default_arrays() -> dict[str, np.ndarray]:
+    """The hub's weights of the default backbone, without those of its head."""
+    path = weights_file(DEFAULT_BACKBONE, None)
+    with _reading(path), safe_open(path, framework="numpy") as file:
+        return {key: file.get_tensor(key) for key in file.offset_keys() if not key.startswith("head.")}
 
 
 def weights_of(module: "nn.Module") -> Weights:

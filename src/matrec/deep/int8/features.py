@@ -13,7 +13,8 @@ from matrec.core.storage import Storable
 from matrec.deep.int8.resize import resize
 from matrec.deep.int8.rounding import Stages, float_weights, round_network
 from matrec.deep.pooling import Level, extreme_columns, pool, views_of
-from matrec.deep.weights import read_arrays
+from matrec.deep.settings import DEFAULT_BACKBONE
+from matrec.deep.weights import default_arrays, read_weights
 
 if TYPE_CHECKING:
     import onnx
@@ -33,7 +34,12 @@ def rounded_stages(backbone: str, source: str | None) -> Stages:
         raise MatrecError(
             f"precision=int8 is for {' and '.join(ARCHITECTURES)}, not for {backbone}. Use precision=auto."
         )
-    return round_network(read_arrays(backbone, source))
+    if backbone == DEFAULT_BACKBONE and not source:
+        return round_network(default_arrays())
+    from matrec.deep.backbone import Backbone  # converts other layouts of a file, and checks it
+
+    state = Backbone(backbone, [4], 32, read_weights(backbone, source)).model.state_dict()
+    return round_network({key: value.numpy() for key, value in state.items()})
 
 
 @settings
