@@ -32,7 +32,7 @@ def write_comparison(job: Job, inputs: Inputs, metrics: Path, report: Path) -> s
         paths=store.paths,
         labels=store.labels,
         groups=splits.groups,
-        image=lambda photo: store.images[photo * store.pieces],
+        image=store.whole,
         rows=rows,
         settings=settings["run"],
         train_command=lambda name, classifier: shlex.join(
@@ -40,6 +40,7 @@ def write_comparison(job: Job, inputs: Inputs, metrics: Path, report: Path) -> s
         ),
         subset=is_subset(store.name, store.labels.tolist()),
         source=settings["source"],
+        photo_ids=store.ids,
         provenance=settings["provenance"] | {"images": len(store)},
         cautions=splits.cautions,
         searched=splits.searched,
