@@ -76,3 +76,12 @@ def test_photos_are_read_only_a_batch_ahead(model):
         next(batches := model.batches(photos))
         batches.close()
     assert len(read) < 2 * reading.BATCH
+
+
+def test_a_table_names_the_photos_and_a_missing_one_gets_its_row(model, tmp_path):
+    write_photos(tmp_path / "new", count=1, first_seed=50)
+    (tmp_path / "new/list.csv").write_text("path\nstripes/50.png\ngone.png\nblobs/50.png\n")
+    with pytest.raises(MatrecError, match="1 of 3"):
+        predict(model, [tmp_path / "new/list.csv"], tmp_path / "out.csv")
+    labels = [row["label"].partition(":")[0] for row in read_rows(tmp_path / "out.csv")]
+    assert labels == ["stripes", "error", "blobs"]

@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 
 from matrec import load_model
-from tests.support import CLASSES, save_image, texture, write_photos
+from tests.support import save_image, texture, write_photos
 
 LBP = "--method", "lbp-u2"
 
@@ -39,7 +39,9 @@ def test_score_takes_a_threshold_and_classes_that_the_model_lacks(matrec, model,
     assert "2 photos of classes that the model lacks (board). It finds 2 of them" in said
     assert f"{unknown} of 15 photos are unknown" in said
     assert f"({np.sum(labels == truth)} of {15 - unknown})" in said
-    for name in CLASSES:
+    (new / "grain").rename(new / "Grain")
+    assert matrec("score", model, new, "--threshold", 0.5) == said
+    for name in "blobs", "Grain", "stripes":
         shutil.rmtree(new / name)
     assert "Accuracy" not in matrec("score", model, new)
 

@@ -24,7 +24,7 @@ def small_model(extractor, count=10, **crop):
     return Model(
         method="small",
         crop=values_of(CropSettings(**crop)),
-        white=None,
+        levels=None,
         extractor=extractor,
         classifier=classifier,
         novelty=judge,

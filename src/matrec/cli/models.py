@@ -89,13 +89,13 @@ def predict(
     from matrec.core.settings import values_of
     from matrec.model.model import load_model
 
-    device, runtime = "auto", {}
+    device, runtime, files = "auto", {}, None
     if file or assignments:  # the settings of every method take a while to import
         params = read_params(file, assignments, needs_images=False)
-        device, runtime = params.general.device, values_of(params["runtime"])
+        device, runtime, files = params.general.device, values_of(params["runtime"]), params["files"]
     with use_runtime(**runtime):
         loaded = load_model(model, device, trust or ())
-        predict(loaded, paths, out, threshold, details, map_dir if maps else None)
+        predict(loaded, paths, out, threshold, details, map_dir if maps else None, files)
 
 
 def score(

@@ -13,7 +13,9 @@ from matrec.commands.outputs import check_output
 from matrec.core.errors import MatrecError, listing
 from matrec.core.files import atomic
 from matrec.core.progress import progress
-from matrec.data.listing import MAP_SUFFIX, find_images
+from matrec.data.inputs import find_photos
+from matrec.data.listing import MAP_SUFFIX
+from matrec.data.settings import FileSettings
 from matrec.model.model import Model
 from matrec.report.spreadsheet import as_text
 
@@ -31,6 +33,7 @@ def predict(
     threshold: float | None = None,
     details: bool = False,
     maps: Path | None = None,
+    files: FileSettings | None = None,
 ) -> None:
     """Write a CSV row for each photo to `out` or standard output, and a picture of each into `maps`.
 
@@ -41,7 +44,8 @@ def predict(
     if maps:
         check_output(maps, kind="maps")
     threshold = model.threshold_for(threshold)
-    photos = find_images(paths)
+    photos, summary = find_photos(paths, files)
+    print(summary, file=sys.stderr)
     columns = COLUMNS + (DETAILS + [f"p_{name}" for name in model.classes_]) * details
     failed: dict[Path, str] = {}
     with _output(out) as file:

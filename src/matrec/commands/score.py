@@ -5,6 +5,7 @@ import numpy as np
 from matrec.commands.workspace import workspace
 from matrec.core.errors import MatrecError
 from matrec.data.catalogue import DATASETS, is_subset
+from matrec.data.names import folded
 from matrec.data.store import Store
 from matrec.model.model import Details, Model
 from matrec.params import Params
@@ -32,7 +33,7 @@ def score(params: Params, model: Model, threshold: float | None = None) -> str:
             features = Photos(store, rows).apply(model.extractor.transform)
             describe = describer(Plan(params, []).splits().recipe, store) if model.search else None
             groups, cautions = _specimens(params, model, store, rows, describe)
-    labels, details = store.labels[rows], model.explain(features, threshold)
+    labels, details = _in_spelling_of(model.classes_, store.labels[rows]), model.explain(features, threshold)
     best, known = model.classes_[details.probabilities.argmax(axis=1)], np.isin(labels, model.classes_)
     kind = "synthetic " * DATASETS[store.name].synthetic + "test " * bool(given)
     lines = []
@@ -55,6 +56,11 @@ def score(params: Params, model: Model, threshold: float | None = None) -> str:
         lines.append(_at_threshold(threshold, details, labels))
     table = _table(labels, best, known, None if threshold is None else details.reasons != "")
     return "\n".join([*lines, "", *table, *[""] * bool(cautions), *(f"Caution: {c}" for c in cautions)])
+
+
+def _in_spelling_of(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    spellings = {folded(name): name for name in classes}
+    return np.array([label if label in classes else spellings.get(folded(label), label) for label in labels])
 
 
 def _specimens(

@@ -24,7 +24,7 @@ def label_windows(
     """The photo at the scale that the model knows, and a (rows, columns) grid of labels that covers it."""
     crop = CropSettings(**model.crop)
     whole = CropSettings(max_side=0 if crop.tiles else crop.max_side, region=crop.region)
-    [image] = load_pieces(photo, whole, model.white)
+    [image] = load_pieces(photo, whole, model.levels)
     short_side = min(image.shape[:2])
     window = min(short_side, (crop.tiles and crop.max_side) or max(SMALLEST_WINDOW, short_side // 3))
     tops, lefts = (_window_starts(side, window) for side in image.shape[:2])

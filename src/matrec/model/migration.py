@@ -23,8 +23,10 @@ def from_version_1(name: str, fields: State, fitted: State) -> str:
         raise ValueError(f"weights of its {cls} are all zero")
     fields |= IMPLIED_FIELDS.get(cls, {})
     fitted |= IMPLIED_FITTED.get(cls, {})
-    if cls == "Model" and fields["classifier"] is None:
-        fields["classifier"] = fields["extractor"].own_classifier()
+    if cls == "Model":
+        fields["classifier"] = fields["classifier"] or fields["extractor"].own_classifier()
+        fields["levels"] = (0, white) if (white := fields.pop("white")) else None
+        fields["crop"] |= {"reduce_jpeg": False} | ({"bit_depth": white.bit_length()} if white else {})
     if fields.get("stride") == "auto":
         fields["stride"] = "square"
     if "inference" in fields:  # any of the S3C estimators

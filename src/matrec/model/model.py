@@ -13,6 +13,7 @@ import numpy as np
 from matrec.core import storage
 from matrec.core.errors import MatrecError
 from matrec.core.images import Image, as_items
+from matrec.core.levels import Levels
 from matrec.core.methods import import_class
 from matrec.core.settings import OnDevice, settings
 from matrec.data.crop import load_pieces
@@ -41,7 +42,7 @@ class Model(storage.Storable):
 
     method: str
     crop: dict[str, Any]  # the training run's crop settings
-    white: int | None  # the 16-bit value that the training run took for white
+    levels: Levels | None  # the 16-bit values that the training run took for black and white
     extractor: Any  # has `transform`
     classifier: Any  # has `classes_` and `predict_proba`
     novelty: Any  # has `score`, and a `limit_` below which a photo is unfamiliar
@@ -118,13 +119,13 @@ class Model(storage.Storable):
 
     def read(self, photo: Any) -> Image:
         """A whole photo, with 16-bit values scaled as in training."""
-        return load_pieces(photo, CropSettings(max_side=0, bit_depth=self.crop["bit_depth"]), self.white)[0]
+        return load_pieces(photo, CropSettings(max_side=0, bit_depth=self.crop["bit_depth"]), self.levels)[0]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         storage.save(self, Path(path))
 
     def _pieces(self, photo: Any) -> list[Image]:
-        pieces = load_pieces(photo, CropSettings(**self.crop), self.white)
+        pieces = load_pieces(photo, CropSettings(**self.crop), self.levels)
         height, width = pieces[0].shape[:2]
         if min(height, width) < self.least_side:
             raise MatrecError(

@@ -58,7 +58,7 @@ def train_model(job: Job, inputs: Inputs) -> Trained:
     model = Model(
         method=settings["method"],
         crop=values_of(parse(CropSettings, settings["crop"])),
-        white=store.white,
+        levels=store.levels,
         extractor=_deployed(extractor),
         classifier=_deployed(classifier),
         novelty=judge,

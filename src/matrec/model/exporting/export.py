@@ -59,6 +59,8 @@ def export(model: Any) -> tuple[bytes, float]:
     facts = {"classes": model.classes_.tolist(), "method": model.method}
     if isinstance(model, Model):
         facts |= {"threshold": model.threshold or 0.0, "familiarity_threshold": model.novelty.limit_}
+    if model.levels:
+        facts["levels"] = model.levels
     onnx.helper.set_model_props(proto, {key: json.dumps(value) for key, value in facts.items()})
     content = proto.SerializeToString()
     return content, _check(content, model)
