@@ -28,13 +28,17 @@ variants:
   frozen: {}
 
 # Images (docs/data.md, docs/datasets.md)
+files:
+  label: ''  # a regular expression that finds the class in a file's name, such as ^[^_]+
+  exclude: ''  # a regular expression; files in whose path it is found are left out
 crop:
   max_side: 512  # longest side of a piece; 0 keeps the size; nothing is enlarged
   # left, top, right, bottom
   region: [0.0, 0.0, 1.0, 1.0]
   tiles: 0  # n cuts n x n tiles at native resolution; 0 shrinks the whole region
-  masks: false  # keep only what mask/ marks in image/, as in FMD
+  masks: false  # cut each photo out along the white of its mask, as in FMD
   bit_depth: auto  # bits that 16-bit files really use, such as 12
+  reduce_jpeg: true  # decode a JPEG that will be shrunk anyway at a half, quarter or eighth
 virtual:
   images: 12  # per specimen; there are 8 materials of 4 specimens
   size: 128  # side of an image in pixels

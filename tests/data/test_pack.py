@@ -74,7 +74,7 @@ def test_16_bit_photos_share_one_scale(tmp_path):
     store = packed(tmp_path / "photos", tmp_path / "store")
     assert store.white == 4095
     np.testing.assert_array_equal(list(store.images), [dark, bright])
-    as_a_model_has_it = packed(tmp_path / "photos", tmp_path / "store", white=16383)
+    as_a_model_has_it = packed(tmp_path / "photos", tmp_path / "store", levels=(0, 16383))
     np.testing.assert_array_equal(as_a_model_has_it.images[1], bright // 4)
 
 

@@ -24,12 +24,15 @@ def inspect(
     assignments: Assignments = None,
     file: ParamsFile = None,
     preset: Preset = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="List every file, and cut no list short.")
+    ] = False,
 ) -> None:
-    """Show classes, sizes, bad files, duplicates and the split. Exits with 1 if something needs mending."""
+    """Show problems, classes, sizes, duplicates and the split. Exits with 1 if something needs mending."""
     params = read_params(file, assignments, source, dataset, preset=preset, masks=masks)
     from matrec.commands.inspect import inspect_photos
 
-    text, has_problems = inspect_photos(params)
+    text, has_problems = inspect_photos(params, everything)
     print(text)
     raise typer.Exit(int(has_problems))
 

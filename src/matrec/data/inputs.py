@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from matrec.core.errors import MatrecError, listing
 from matrec.data.layouts import read_lone_table
-from matrec.data.listing import EXCLUDED, TABLE_SUFFIXES, is_excluded, is_junk, read_tree, suffix_of
+from matrec.data.listing import EXCLUDED, is_excluded, is_junk, read_tree, suffix_of
+from matrec.data.names import TABLE_SUFFIXES
 from matrec.data.settings import FileSettings
 from matrec.data.summary import counted, describe_unused
-from matrec.data.table import label_tables, read_table
 
 
 class FoundPhotos(NamedTuple):
@@ -50,13 +50,3 @@ def find_photos(paths: Iterable[str | os.PathLike[str]], files: FileSettings | N
         reasons = (f"{path}: {why}" for path, why in unused.items())
         raise MatrecError(f"Found no JPEG, PNG, TIFF or other images in:{listing([*given, *reasons])}")
     return FoundPhotos(list(used), f"Found {counted(len(used), 'photo')}. {describe_unused(unused)}")
-
-
-def table_files(source: Path, files: FileSettings | None = None) -> list[Path]:
-    """The files that a table, or a folder's tables, name. Only through these can a source reach outside."""
-    if source.is_dir():
-        tree = read_tree(source.absolute(), files.exclude if files else "")
-        parts = [read_table(tree.root, name, lambda: tree.photos, False) for name in label_tables(tree)]
-    else:
-        parts = [read_lone_table(source.absolute(), False, "")] if suffix_of(source) in TABLE_SUFFIXES else []
-    return [found.root / photo.path for found in parts for photo in found.photos]

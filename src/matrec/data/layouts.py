@@ -15,7 +15,6 @@ from matrec.data.folders import label_by_pattern, read_folders, read_names, top_
 from matrec.data.listing import (
     EXCLUDED,
     TABLE,
-    TABLE_SUFFIXES,
     Tree,
     contents,
     is_excluded,
@@ -23,7 +22,7 @@ from matrec.data.listing import (
     read_tree,
 )
 from matrec.data.masks import pair_masks
-from matrec.data.names import folded, tidied
+from matrec.data.names import TABLE_SUFFIXES, folded, tidied
 from matrec.data.official import add_official_splits
 from matrec.data.photos import Listing, Photo
 from matrec.data.settings import FileSettings

@@ -9,12 +9,12 @@ from pathlib import Path, PurePath
 
 from matrec.core.errors import MatrecError
 from matrec.data.masks import find_masks
+from matrec.data.names import TABLE_SUFFIXES
 
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".gif", ".jp2"}
     | {".heic", ".heif", ".hif", ".tga", ".pbm", ".pgm", ".ppm", ".pnm"}
 )
-TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".xlsm", ".jsonl"})
 MAP_SUFFIX = ".map.png"
 OWN_SUFFIXES = (MAP_SUFFIX, ".labels.png")  # what `matrec predict --map` writes is no photo
 JUNK_NAMES = frozenset(

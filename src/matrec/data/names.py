@@ -1,4 +1,4 @@
-"""What the names of folders and classes say."""
+"""What the names of files, folders and classes say."""
 
 import re
 import unicodedata
@@ -10,6 +10,7 @@ ROLES = {
     **dict.fromkeys(["val", "valid", "validate", "validation"], "val"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".xlsm", ".jsonl"})
 IMAGE_WORDS = frozenset({"image", "images", "img", "imgs", "jpegimages"})
 PHOTO_WORDS = IMAGE_WORDS | {"photos", "pictures", "pics"}  # which can also be a class
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from matrec.core.errors import MatrecError, listing
 from matrec.core.files import atomic
@@ -29,7 +29,6 @@ def pack(
     files: FileSettings | None = None,
     labelled: bool = True,
     levels: Levels | None = None,
-    white: Any = None,
 ) -> float:
     """Write the folder that `Store` reads, whole or not at all. Return the mean seconds of one photo.
 
@@ -54,8 +53,6 @@ def pack(
     MatrecError
         One, which lists every unusable file and empty class.
     """
-    levels = levels or white
-    levels = (0, levels) if isinstance(levels, int) else levels
     return _write(
         out,
         str(source),

@@ -65,20 +65,24 @@ class Reader:
             for column in ("path", "label", "group", "roles")
         )
         hashes, levels = [record.hash for record in kept], None if levels == EACH_ALONE else levels
+        signatures = np.array([record.signature for record in kept], SIGNATURE)
+        sizes = np.array([record.size for record in kept])
         return Index(
             name=name,
             paths=paths,
             labels=labels,
             groups=groups,
             roles=roles,
-            signatures=np.array([record.signature for record in kept], SIGNATURE),
+            signatures=signatures,
             hashes=np.array(hashes, str),
             ids=np.array([record.id for record in kept], str),
-            sizes=np.array([record.size for record in kept]),
+            sizes=sizes,
             shapes=np.array([record.shapes for record in kept]),
             overviews=np.array([record.overview for record in kept]),
             levels=levels,
-            digest=fingerprint(name, hashes, paths, labels, groups, roles),
+            digest=fingerprint(
+                name, hashes, paths, labels, groups, roles, signatures.view(np.uint8), sizes, levels
+            ),
             summary=summarise(found, levels if spreads else None),
         )
 

@@ -29,7 +29,7 @@ class Index:
     sizes: np.ndarray  # (photos, 2) height and width before cropping
     shapes: np.ndarray  # (photos, pieces, 2) height and width as stored
     levels: tuple[int, int] | None  # the 16-bit values that became 0 and 255; None without 16-bit files
-    digest: str  # changes with the pixels, paths, labels, groups or roles
+    digest: str  # changes with the pixels, their scale, or the paths, labels, groups or roles
     summary: str = ""  # how the source was read, in one paragraph
     ids: np.ndarray = field(default_factory=lambda: np.empty(0, str))  # (photos,) a hash of each file's bytes
     overviews: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # (photos, 2) see `Store.whole`

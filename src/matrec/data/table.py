@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 
 from matrec.core.errors import MatrecError
 from matrec.data.folders import role_in
-from matrec.data.listing import TABLE, TABLE_SUFFIXES, Tree, contents, suffix_of
-from matrec.data.names import folded, role_of, words
+from matrec.data.listing import TABLE, Tree, contents, suffix_of
+from matrec.data.names import TABLE_SUFFIXES, folded, role_of, words
 from matrec.data.photos import Listing, Photo
 from matrec.data.sheets import VAGUE, read_sheet
 

@@ -3,11 +3,13 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from matrec.core.levels import Levels
 from matrec.core.settings import parse
 from matrec.data.catalogue import check_content
 from matrec.data.pack import pack
-from matrec.data.settings import CropSettings, VirtualSettings
+from matrec.data.settings import CropSettings, FileSettings, VirtualSettings
 from matrec.data.store import Store
 from matrec.plan.job import Job
 from matrec.steps.download import locate
@@ -20,7 +22,9 @@ def run(job: Job, inputs: Inputs, out: Path) -> Seconds:
     return {"read": seconds} if job.settings["role"] == "images" else {}
 
 
-def pack_images(job: Job, out: Path, downloads: Path | None = None, white: int | None = None) -> float:
+def pack_images(
+    job: Job, out: Path, downloads: Path | None = None, levels: Levels | None = None, white: Any = None
+) -> float:
     """Write the store, say how the source was read, and return the seconds that one photo took."""
     settings = job.settings
     dataset, crop = settings["dataset"], parse(CropSettings, settings["crop"])
@@ -32,10 +36,10 @@ def pack_images(job: Job, out: Path, downloads: Path | None = None, white: int |
         virtual=parse(VirtualSettings, settings.get("virtual", {})),
         seed=settings.get("seed", 0),
         labelled=settings["labelled"],
-        white=white,
+        levels=levels or ((0, white) if isinstance(white, int) else white),
+        files=parse(FileSettings, settings.get("files", {})),
     )
     store = Store(out)
     check_content(dataset, store.labels.tolist())
-    if store.summary:
-        print(store.summary, file=sys.stderr)
+    print(store.summary, file=sys.stderr)
     return seconds
