@@ -8,6 +8,8 @@ import pytest
 from PIL import Image
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix, precision_score, recall_score
 
+from matrec.report.evidence import Evidence
+from matrec.report.ranking import Ranking
 from matrec.report.spreadsheet import csv_bytes
 from matrec.report.write import write_report
 
@@ -97,7 +99,19 @@ def test_metrics_name_no_photo(written):
     files = contents(written[1] / "metrics")
     assert not [name for name, content in files.items() if b".png" in content]
     with np.load(written[1] / "metrics/evidence.npz") as arrays:
-        assert {array.dtype.kind for array in arrays.values()} <= {"i", "f"}
+        assert {array.dtype.kind for array in arrays.values()} <= set("iuf")
+
+
+def test_the_evidence_of_a_large_run_is_small_and_reads_back(make_comparison):
+    evidence = Ranking(make_comparison(each=4000)).evidence
+    files = evidence.files()
+    assert sum(map(len, files.values())) < 60_000
+    read = Evidence.parse(files["run.json"], files["evidence.npz"])
+    np.testing.assert_array_equal(read.units, evidence.units)
+    for measure, tallies in evidence.tallies.items():
+        for key, tally in tallies.items():
+            np.testing.assert_allclose(read.tallies[measure][key].shares, tally.shares)
+            assert read.tallies[measure][key].inflation == tally.inflation > 1
 
 
 def test_metrics_do_not_depend_on_timings(written, make_comparison, tmp_path):

@@ -71,16 +71,14 @@ class Evidence:
         entries = list(self.tallies[self.measure])
         arrays: dict[str, Any] = {"units": np.diff(self.units, prepend=0)}  # steps compress far better
         for number, by_entry in enumerate(self.tallies.values()):
-            tallies = [by_entry[key] for key in entries]
-            arrays[f"parts{number}"] = tallies[0].layout
-            for name in ("hits", "totals", "inflation"):
-                arrays[f"{name}{number}"] = np.array([getattr(tally, name) for tally in tallies])
-        np.savez_compressed(packed := io.BytesIO(), **arrays)
+            packed = _pack([by_entry[key] for key in entries])
+            arrays |= {f"{number}.{name}": array for name, array in packed.items()}
+        np.savez_compressed(file := io.BytesIO(), **arrays)
         run = {name: value for name, value in vars(self).items() if name not in ("units", "tallies")}
         run |= {"format": FORMAT, "measures": list(self.tallies), "entries": [" + ".join(e) for e in entries]}
         return {
             RUN_FILE: json_bytes(run | {"evidence": digest(*arrays.values())}),
-            TALLY_FILE: packed.getvalue(),
+            TALLY_FILE: file.getvalue(),
         }
 
     @classmethod
@@ -95,12 +93,31 @@ class Evidence:
         entries = [entry.rpartition(" + ")[::2] for entry in run.pop("entries")]
         tallies = {}
         for number, measure in enumerate(run.pop("measures")):
-            hits, totals, inflation = (arrays[f"{name}{number}"] for name in ("hits", "totals", "inflation"))
-            tallies[measure] = {
-                key: Tally(hits[k], totals[k], arrays[f"parts{number}"], float(inflation[k]))
-                for k, key in enumerate(entries)
+            packed = {
+                name.partition(".")[2]: x for name, x in arrays.items() if name.startswith(f"{number}.")
             }
+            tallies[measure] = dict(zip(entries, _unpack(**packed), strict=True))
         return cls(units=arrays["units"].cumsum(), tallies=tallies, **run)
+
+
+def _pack(tallies: list[Tally]) -> dict[str, np.ndarray]:
+    """Totals that all share are kept once, and hits as codes of their ratios, of which there are few."""
+    hits, totals = np.array([t.hits for t in tallies]), np.array([t.totals for t in tallies])
+    ratios, codes = np.unique(hits / np.where(totals, totals, 1), return_inverse=True)
+    return {
+        "ratios": ratios,
+        "codes": codes.reshape(hits.shape).astype(np.min_scalar_type(len(ratios))),
+        "totals": totals[:1] if (totals == totals[0]).all() else totals,
+        "parts": np.ascontiguousarray(tallies[0].layout),
+        "inflations": np.array([tally.inflation for tally in tallies]),
+    }
+
+
+def _unpack(
+    ratios: np.ndarray, codes: np.ndarray, totals: np.ndarray, parts: np.ndarray, inflations: np.ndarray
+) -> list[Tally]:
+    each = zip(ratios[codes] * totals, np.broadcast_to(totals, codes.shape), inflations.tolist(), strict=True)
+    return [Tally(hits, own, parts, inflation) for hits, own, inflation in each]
 
 
 def digest(*arrays: ArrayLike) -> str:
