@@ -12,7 +12,8 @@ import yaml
 from matrec.params import load_params
 from tests.support import ROOT
 
-ENVIRONMENT = os.environ | {
+ENVIRONMENT = {
+    "PYTHONPATH": "",
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     **{f"GIT_{role}_{key}": "test" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")},
 }
@@ -24,11 +25,11 @@ class Project:
     def __init__(self, path):
         self.path = path
 
-    def run(self, *command, check=True):
+    def run(self, *command, check=True, **variables):
         done = subprocess.run(
             command,
             cwd=self.path,
-            env=ENVIRONMENT,
+            env=os.environ | ENVIRONMENT | variables,
             text=True,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -37,7 +38,8 @@ class Project:
         return done.stdout
 
     def stages_run(self, *arguments):
-        return set(re.findall(r"Running stage '(.+)'", self.run("dvc", *arguments)))
+        """Those other than `plan`, which always runs."""
+        return set(re.findall(r"Running stage '(.+)'", self.run("dvc", *arguments))) - {"plan"}
 
     def commit(self):
         self.run("git", "add", "-A")

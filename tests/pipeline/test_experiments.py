@@ -1,10 +1,30 @@
 """What a researcher does with the real dvc: rerun, vary, compare and share."""
 
 import json
+import re
+from pathlib import Path
 
-import pytest
+import numpy as np
+
+from matrec.plan.code import trace
+from matrec.plan.job import Job
+from stages.common import job_file
 
 S3C_AND_AFTER = {"sample@s3c", "learn@s3c", "encode@s3c", "classify-s3c@s3c", "report"}
+MACHINERY = set(trace("stages.common")[0]) | {"matrec.core.parallel"}  # runs a job, and shapes no result
+MINE = """
+import numpy as np
+from matrec.core.estimator import Extractor
+from matrec.core.settings import Count, settings
+
+@settings
+class Mine(Extractor):
+    learns = False
+    bins: Count = 32
+
+    def _encode(self, images):
+        return np.array([np.histogram(image, self.bins, (0, 256))[0] / image.size for image in images])
+"""
 
 
 def test_the_run_reports_each_row_and_a_second_one_does_nothing(project):
@@ -31,23 +51,76 @@ def test_another_patch_reruns_only_s3c_and_compares_across_branches(project):
     project.run("dvc", "plots", "diff", "main", "wide")
     assert "Dictionary learning" in (project.path / "dvc_plots/index.html").read_text()
 
-    assert project.stages_run("exp", "run", "-S", "patch=12") == set()
+    assert project.stages_run("exp", "run", "-S", "patch=12") == {"report"}  # the rest is cached
     assert project.summary() == before
 
 
-@pytest.mark.parametrize(
-    ("file", "old", "new", "stale"),
-    [
-        ("src/matrec/descriptors/lbp.py", "import", "import ", {"histograms@lbp-u2"}),
-        ("src/matrec/s3c/inference.py", "import", "import ", {"sample@s3c", "learn@s3c", "encode@s3c"}),
-        ("src/matrec/deep/encoding.py", "import", "import ", set()),
-        ("params.yaml", "radius: 1.0", "radius: 2.0", {"histograms@lbp-u2", "report"}),
-        ("params.yaml", "  grid: 1", "  grid: 2", {"encode@s3c", "report"}),
-    ],
-)
-def test_an_edit_reaches_the_stages_that_use_it(project, file, old, new, stale):
-    project.edit(file, old, new)
-    assert set(json.loads(project.run("dvc", "status", "--json"))) == stale
+def test_a_forced_run_changes_no_file_and_loads_just_the_code_that_its_plan_counts(project):
+    output = project.run(
+        "dvc", "repro", "--force", PYTHONVERBOSE="1", MATREC_CACHE=str(project.path.parent / "new")
+    )
+    assert project.run("git", "status", "--porcelain") == ""
+    for stage, row, log in re.findall(
+        r"^> python -m stages\.(\w+) ?(\S*)\n(.*?)(?=^> python|\Z)", output, re.M | re.S
+    )[1:]:
+        job = Job.load(project.path / job_file(stage, row))
+        entries = [
+            f"matrec.steps.{job.step}",
+            *([job.recipe.estimator.partition(":")[0]] if job.recipe else []),
+        ]
+        counted = set().union(*(trace(entry)[0] for entry in entries))
+        loaded = set(re.findall(r"^import '(matrec\.[\w.]+)'", log, re.M))
+        assert entries[0] in loaded
+        assert loaded - counted <= MACHINERY, stage
+
+
+def test_an_edit_of_any_module_reaches_just_the_stages_that_import_it(project):
+    features = {"histograms/lbp-u2", "sample/s3c", "learn/s3c", "encode/s3c"}
+    classify = {"classify/lbp-u2", "classify/s3c"}
+    s3c = features - {"histograms/lbp-u2"}
+    most = {
+        "descriptors": {"histograms/lbp-u2"},
+        "patches": features,
+        "s3c": s3c,
+        "classify": classify,
+        "report": set(),
+    }
+    most |= dict.fromkeys(["cli", "commands", "maps", "model", "params", "methods"], set())
+    reached = json.loads(project.run("python", str(Path(__file__).with_name("edit_each_module.py"))))
+    assert len(reached) > 100
+    for module, stages in reached.items():
+        package = module.split(".")[1]
+        assert set(stages) - {"report"} <= most.get(package, set(stages)), module
+    assert not reached["matrec.deep.encoding"] + reached["matrec.descriptors.lqp"] + reached["matrec.params"]
+    assert set(reached["matrec.descriptors.lbp"]) == {"histograms/lbp-u2", "report"}
+    assert set(reached["matrec.classify.svm"]) - {"report"} == classify
+    assert reached["matrec.report.page"] == ["report"]
+    assert "learn/s3c" in reached["matrec.s3c.learning"]
+    assert "crop" in reached["matrec.data.crop"]
+
+
+def test_a_user_s_method_and_a_fusion_run_and_never_go_stale(project):
+    (project.path / "mylab").mkdir()
+    (project.path / "mylab/descriptors.py").write_text(MINE)
+    rows = (
+        "++variants.descriptors.mine={method: 'mylab.descriptors:Mine', bins: 8}",
+        "methods.descriptors=[lbp-u2,mine]",
+    )
+    rows += "++variants.combined.both={method: concat, parts: [s3c, mine]}", "methods.combined=[both]"
+    own = {"histograms@mine", "combine@both", "classify-descriptors@mine", "classify-combined@both", "report"}
+    assert project.stages_run("exp", "run", *(word for row in rows for word in ("-S", row))) == own
+    s3c, mine, both = (
+        np.load(next(project.path.glob(f"artifacts/*/features/{row}/split-0.npy")))
+        for row in ("s3c", "mine", "both")
+    )
+    np.testing.assert_array_equal(both, np.hstack([s3c, mine]))
+    assert mine.shape[1] == 8
+    project.edit("mylab/descriptors.py", "256", "128")
+    assert project.stages_run("repro") == own
+
+    project.run("git", "checkout", "-q", ".")
+    assert project.stages_run("repro") == {"report"}  # for the page of the committed run
+    assert project.run("git", "status", "--porcelain", "--untracked-files=no") == ""
 
 
 def test_a_temporary_experiment_runs_its_own_code(project):

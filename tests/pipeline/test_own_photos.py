@@ -42,12 +42,12 @@ def test_changing_the_test_images_changes_nothing_that_was_fitted(project, tmp_p
         fitted = [
             (s3c / kind / "s3c/split-0.safetensors").read_bytes() for kind in ("samples", "dictionaries")
         ]
-        choices = load(project.path / "artifacts/results/s3c.safetensors")["choices"]
+        choices = load(project.path / "artifacts/results/s3c/result.safetensors")["choices"]
         return (fitted, choices), np.load(s3c / "features/s3c/split-0.npy")
 
     photos = write_photos(tmp_path / "photos")
     fitted, features = outputs()
-    [(train, test)] = Splits.load(project.path / "artifacts/splits.json").splits
+    [(train, test)] = Splits.load(project.path / "artifacts/splits/splits.json").splits
     for photo in test:
         save_image(
             photos / Store(project.path / "artifacts/images").paths[photo], texture("grain", 500 + photo)
@@ -65,17 +65,28 @@ def test_changing_the_test_images_changes_nothing_that_was_fitted(project, tmp_p
         ("patch=100", "Use a smaller patch"),
         ("dataset=imagenet", "Choose from: "),
         ("dataset=folder", "needs a source"),
+        ("weights=/no/such/folder -S methods.deep=[multer]", "does not exist"),
         ("source=/no/such/folder", "does not exist"),
     ],
 )
 def test_a_bad_setting_ends_in_one_message_and_no_output(project, setting, message):
     before = project.summary()
-    output = project.run("dvc", "exp", "run", "-S", setting, check=False)
-    assert output.count("Running stage") == output.count("Error: ") == 1
+    output = project.run("dvc", "exp", "run", "-S", *setting.split(), check=False)
+    assert output.count("Error: ") == 1
+    assert "Running stage 'histograms" not in output
     assert message in output
     assert "Traceback" not in output
     assert not list(project.path.rglob(".partial-*"))
     assert project.summary() == before
+
+
+def test_other_photos_are_not_recorded_as_a_named_set_and_a_part_of_one_is_marked(project, tmp_path):
+    photos = write_photos(tmp_path / "photos", count=4, names=("wood", "glass", "cork"))
+    options = "exp", "run", "-S", "dataset=fmd", "-S", f"source={photos}", "-S", "methods.s3c=[]"
+    assert "fmd has no class 'cork'" in project.run("dvc", *options, check=False)
+    (photos / "cork").rename(photos / "stone")
+    assert "subset" in project.run("dvc", *options)
+    assert list(project.summary()) == ["fmd-subset"]
 
 
 def test_photos_inside_the_repository_are_not_committed(project):
