@@ -82,6 +82,8 @@ stages:
       - artifacts/report
       - metrics/results.csv: {cache: false}
       - metrics/per_class.csv: {cache: false}
+      - metrics/run.json: {cache: false}
+      - metrics/evidence.npz: {cache: false}
       - metrics/plots: {cache: false}
     metrics: [metrics/summary.json: {cache: false}]
 
@@ -94,8 +96,8 @@ stages:
 plots:
   - accuracy:
       template: src/matrec/report/vega/accuracy.json
-      title: Accuracy
-      x: accuracy
+      title: Each method and classifier
+      x: score
       y: {metrics/results.csv: method}
       x_label: percent, with its 95% interval
   - confusion:
@@ -103,6 +105,11 @@ plots:
       title: Confusion, with each method's best classifier
       x: predicted
       y: {metrics/plots/confusion.csv: actual}
+  - specimens:
+      template: src/matrec/report/vega/curve.json
+      title: Accuracy against training specimens
+      x: specimens
+      y: {metrics/plots/learning_curve.csv: value}
   - dictionary:
       template: src/matrec/report/vega/curve.json
       title: Dictionary learning, first split

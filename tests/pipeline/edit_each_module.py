@@ -1,10 +1,7 @@
 """Run in a project: edits each source module in turn, and prints the stages whose jobs change."""
 
 import json
-import sys
 from pathlib import Path
-
-sys.path[:0] = [".", "src"]
 
 from matrec.params import load_params
 from matrec.plan import code

@@ -1,6 +1,7 @@
 """What a researcher does with the real dvc: rerun, vary, compare and share."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -11,7 +12,10 @@ from matrec.plan.job import Job
 from stages.common import job_file
 
 S3C_AND_AFTER = {"sample@s3c", "learn@s3c", "encode@s3c", "classify-s3c@s3c", "report"}
-MACHINERY = set(trace("stages.common")[0]) | {"matrec.core.parallel"}  # runs a job, and shapes no result
+MACHINERY = {
+    *trace("stages.common")[0],
+    *trace("matrec.core.parallel")[0],
+}  # runs a job, and shapes no result
 MINE = """
 import numpy as np
 from matrec.core.estimator import Extractor
@@ -85,8 +89,9 @@ def test_an_edit_of_any_module_reaches_just_the_stages_that_import_it(project):
         "classify": classify,
         "report": set(),
     }
-    most |= dict.fromkeys(["cli", "commands", "maps", "model", "params", "methods"], set())
-    reached = json.loads(project.run("python", str(Path(__file__).with_name("edit_each_module.py"))))
+    most |= {name: set() for name in ("cli", "commands", "maps", "model", "params", "methods")}
+    script = str(Path(__file__).with_name("edit_each_module.py"))
+    reached = json.loads(project.run("python", script, PYTHONPATH=f"src{os.pathsep}.").splitlines()[-1])
     assert len(reached) > 100
     for module, stages in reached.items():
         package = module.split(".")[1]
@@ -96,6 +101,7 @@ def test_an_edit_of_any_module_reaches_just_the_stages_that_import_it(project):
     assert set(reached["matrec.classify.svm"]) - {"report"} == classify
     assert reached["matrec.report.page"] == ["report"]
     assert "learn/s3c" in reached["matrec.s3c.learning"]
+    assert set(reached["matrec.s3c.coding"]) == {"encode/s3c", "report"}
     assert "crop" in reached["matrec.data.crop"]
 
 

@@ -115,7 +115,7 @@ def test_a_setting_reaches_exactly_the_stages_that_use_it(base, tmp_path):
     for folder in (weights, base["weights"]):  # only hashed here
         (type(weights)(folder) / "test_vit.safetensors").write_bytes(b"other weights")
     special = {"source": [elsewhere], "transfer.source": [elsewhere], "weights": [str(weights)]}
-    special["frozen.own"] = [[{"backbone": "test_resnet", "levels": [4]}]]
+    special["frozen.own"] = [{"test_resnet": {"levels": [4]}}]
     before, walked = jobs(base), set()
     for key, value in flatten(base).items():
         section = key.partition(".")[0]

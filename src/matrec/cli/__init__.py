@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from matrec import __version__
-from matrec.cli import models, photos
+from matrec.cli import compare, models, photos
 from matrec.core.program import as_program
 
 app = typer.Typer(
@@ -14,6 +14,7 @@ app = typer.Typer(
 
 app.command()(photos.inspect)
 app.command()(photos.evaluate)
+app.command()(compare.compare)
 app.command()(models.train)
 app.command()(models.predict)
 app.command()(models.score)

@@ -11,12 +11,13 @@ from typing import Any
 from matrec import __version__
 from matrec.core.settings import SECTIONS, values_of
 from matrec.data.catalogue import DATASETS
+from matrec.data.reach import files_outside
 from matrec.deep.sources import find_weights, supplied
 from matrec.methods import METHODS, Method
 from matrec.params import Params, Row, flatten, optional_path
-from matrec.plan.code import code_of
+from matrec.plan.code import Code, code_of
 from matrec.plan.job import Job
-from matrec.plan.memo import content_hash
+from matrec.plan.memo import content_hash, files_hash
 from matrec.plan.recipe import Recipe, backbones, reference
 
 
@@ -143,12 +144,16 @@ class Plan:
         settings |= {"crop": self._section("crop"), "role": role}
         if DATASETS[chosen.dataset].synthetic:
             settings |= {"virtual": self._section("virtual"), "seed": self.general.seed}
-        elif role == "images" and "files" in SECTIONS:
+        elif role == "images":
             settings |= {"files": self._section("files")}
         if masks:
             settings |= {"masks": str(masks), "maps": self._section("maps")}
         if self.watch:
-            settings["hashes"] = [content_hash(path) for path in (source, masks) if path]
+            paths = [path for path in (source, masks) if path]
+            outside = files_outside(source, self.params["files"].exclude) if source else []
+            settings["hashes"] = [content_hash(path) for path in paths] + [files_hash(outside)] * bool(
+                outside
+            )
         inputs = {"download": self.download()} if self.watch and role == "images" else {}
         return _job("crop", role, settings, **inputs)
 
@@ -218,11 +223,10 @@ def _job(
 
 
 def _without(recipe: Recipe, *keys: str) -> Recipe:
-    """The recipe less the settings of later steps, by their entries in params.yaml."""
+    """An early S3C step's recipe: without the later steps' entries of params.yaml, or the estimator's code."""
     later = {*keys, *(field.name for key in keys if key in SECTIONS for field in fields(SECTIONS[key]))}
-    return replace(
-        recipe, settings={name: value for name, value in recipe.settings.items() if name not in later}
-    )
+    settings = {name: value for name, value in recipe.settings.items() if name not in later}
+    return replace(recipe, settings=settings, code=Code("", {}))
 
 
 def _row_settings(row: Row, recipe: Recipe) -> dict[str, Any]:
@@ -234,7 +238,7 @@ def _provenance(recipes: dict[str, Recipe], jobs: list[Job]) -> dict[str, Any]:
     """What was used to reach the results, beside the settings."""
     libraries, weights = {}, {}
     for job in upstream(jobs):
-        for code in filter(None, [job.code, job.recipe and job.recipe.code]):
+        for code in filter(None, [job.code, job.step != "split" and job.recipe and job.recipe.code]):
             libraries |= code.libraries
     for name, whole in recipes.items():
         if files := {key: value for part in (whole, *whole.parts) for key, value in part.files.items()}:

@@ -57,6 +57,12 @@ def content_hash(path: Path) -> str:
         )
 
 
+def files_hash(files: list[Path]) -> str:
+    """A hash of the contents of some files, in their order."""
+    with Memo("content", str(files[0].absolute().parent)) as memo:
+        return digest([memo.of_file(file.absolute(), _sha256) for file in files])
+
+
 def _sha256(file: Path) -> str:
     if not os.access(file, os.R_OK):
         return "unreadable"  # whoever needs the file names it

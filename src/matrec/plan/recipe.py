@@ -76,6 +76,7 @@ def _hub_file(name: str) -> Path:
     """The hub's file, fetched if need be. Asking timm takes seconds, so its answer is remembered."""
     with Memo("hub", metadata.version("timm")) as memo:
         if name not in memo.table or not _is_current(Path(memo.table[name])):
+            # By name, since this is no part of the code of whoever asks for a recipe.
             memo.table[name] = str(import_module("matrec.deep.weights").weights_file(name, None))
         return Path(memo.table[name])
 
