@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from matrec.core import decode
-from matrec.core.decode import read_image
+from matrec.core.decode import ImageWarning, read_image
 from matrec.core.errors import MatrecError
 from tests.data.pictures import picture, save
 
@@ -48,7 +48,8 @@ def test_a_dark_picture_widened_to_16_bits_stays_dark(tmp_path):
 
 def test_white_sets_the_scale_and_clips(tmp_path):
     path = save(tmp_path / "a.png", np.array([[0, 2048, 4095, 9000]], np.uint16))
-    assert read_image(path, white=4095)[0, :, 0].tolist() == [0, 128, 255, 255]
+    with pytest.warns(ImageWarning, match="clipped"):
+        assert read_image(path, white=4095)[0, :, 0].tolist() == [0, 128, 255, 255]
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".webp", ".jpg"])
@@ -77,6 +78,7 @@ def test_a_truncated_file_is_refused_by_name(tmp_path, suffix, kept):
         read_image(path)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [11_000, 30_000])
 def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
     content = save(tmp_path / "a.png", RGB).read_bytes()

@@ -3,11 +3,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from matrec.core.decode import read_image
 from matrec.core.errors import MatrecError
 from matrec.core.settings import validate
-from matrec.data.crop import load_pieces
+from matrec.data.crop import cut_photo, load_pieces
 from matrec.data.settings import CropSettings
 from matrec.splits.settings import SplitSettings
 from tests.data.pictures import picture, save
@@ -70,3 +71,28 @@ def test_bit_depth_scales_a_dark_photo(tmp_path):
 def test_bad_settings_are_named(settings, word):
     with pytest.raises(MatrecError, match=word):
         validate(settings)
+
+
+@pytest.mark.parametrize("region", [(0, 0, 1, 1), (0.1, 0.3, 0.7, 0.9)])
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_reduced_jpeg_gives_nearly_the_pieces_of_the_full_one(tmp_path, region, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    path = save(tmp_path / "a.jpg", cv2.resize(picture(0), (1203, 805)), exif=exif)
+    reduced, full = (
+        cut_photo(path, CropSettings(max_side=100, region=region, reduce_jpeg=on), None)
+        for on in (True, False)
+    )
+    assert reduced.region.size < full.region.size / 3
+    assert (reduced.size, reduced.area, reduced.pieces[0].shape) == (
+        full.size,
+        full.area,
+        full.pieces[0].shape,
+    )
+    assert np.abs(reduced.pieces[0].astype(int) - full.pieces[0]).mean() < 3
+
+
+def test_a_wholly_transparent_photo_gets_no_label(tmp_path):
+    path = save(tmp_path / "a.png", np.dstack([picture(0), np.zeros((40, 56), np.uint8)]))
+    with pytest.raises(MatrecError, match=r"a\.png: it is wholly transparent"):
+        load_pieces(path, CropSettings())

@@ -124,3 +124,13 @@ def test_what_every_stage_imports_is_light():
         "assert not {'cv2', 'scipy', 'sklearn', 'pandas', 'PIL'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_hashes_follow_the_pieces_and_ids_the_files(source, tmp_path):
+    shutil.copy(source / "a/2.png", source / "b/copy.png")
+    whole = packed(source, tmp_path / "whole")
+    tiled = packed(source, tmp_path / "tiled", crop=CropSettings(tiles=2))
+    assert len(set(whole.hashes)) == len(set(whole.ids)) == len(whole) - 1
+    assert whole.ids.tolist() == tiled.ids.tolist() and not set(whole.hashes) & set(tiled.hashes)
+    for photo, image in enumerate(whole.images):
+        np.testing.assert_array_equal([whole.whole(photo), tiled.whole(photo)], [image, image])
