@@ -17,7 +17,7 @@ from matrec.core.program import as_program
 with as_program(), scratch_folder() as scratch, atomic(pathlib.Path(sys.argv[1])) as draft:
     (scratch / "photo").write_text("private"), draft.write_text("half")
     print(flush=True)
-    hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)  # one call of many minutes, which no handler interrupts
+    hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)  # one call of many minutes
 """
 posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 

@@ -27,8 +27,8 @@ def test_hot_pixels_and_a_scale_bar_leave_12_bits_alone(faults):
 
 
 def test_sparse_bright_spots_are_not_clipped():
-    photo = sensor(90, 110)
-    photo[0, :60] = np.geomspace(110, 3000, 60)
+    photo = np.tile(sensor(90, 110), (4, 4))
+    photo[:2] = np.geomspace(110, 3000, 256)
     assert levels_of(photo) == (0, 4095)
 
 

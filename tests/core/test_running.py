@@ -1,3 +1,4 @@
+import itertools
 import threading
 
 import numpy as np
@@ -71,3 +72,16 @@ def test_a_journal_resumes_the_same_job_only(tmp_path):
     job("a")
     assert computed == [0, 1, 0, 1, 2, 2]
     assert not list(tmp_path.iterdir())
+
+
+def test_a_failure_does_not_wait_for_the_other_blocks():
+    started = threading.Event()
+
+    def block(number):
+        if number == 0:
+            started.wait()
+            raise KeyboardInterrupt
+        return list(parallel_map(lambda _: started.set(), itertools.count()))  # endless, unless it is stopped
+
+    with use_runtime(workers=2), pytest.raises(KeyboardInterrupt):
+        list(parallel_map(block, range(2)))

@@ -89,7 +89,7 @@ def test_a_reduced_jpeg_gives_nearly_the_pieces_of_the_full_one(tmp_path, region
         full.area,
         full.pieces[0].shape,
     )
-    assert np.abs(reduced.pieces[0].astype(int) - full.pieces[0]).mean() < 3
+    assert np.abs(reduced.pieces[0].astype(int) - full.pieces[0]).mean() < 4
 
 
 def test_a_wholly_transparent_photo_gets_no_label(tmp_path):

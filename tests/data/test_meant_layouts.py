@@ -55,7 +55,7 @@ def test_sets_are_no_classes(tmp_path, train, test):
     assert meaning(touch(tmp_path, *expected)) == expected
 
 
-@pytest.mark.parametrize("classes", [("bend_test", "tensile_test"), ("mask", "paper"), ("labels", "photos")])
+@pytest.mark.parametrize("classes", [("bend_test", "tensile_test"), ("mask", "paper"), ("labels", "bottles")])
 def test_classes_may_have_such_names(tmp_path, classes):
     expected = {f"{label}/1.png": label for label in classes}
     assert meaning(write(tmp_path, *expected)) == expected
@@ -156,7 +156,7 @@ def test_a_list_of_class_names_is_no_table_of_photos(tmp_path):
     "text",
     [
         "image_id,label\n1.jpg,oak\n2.jpg,cork\n",
-        "id,target\n1,oak\n2,cork\n",
+        "id,target\n1,oak\n2,cork\n1,oak\n",
         "filename, cork, oak\n1.JPG, 0, 1\n2.JPG, 1, 0\n",
         "path,class\nC:\\me\\train_images\\1.jpg,oak\nC:\\me\\train_images\\2.jpg,cork\n",
     ],

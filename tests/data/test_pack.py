@@ -11,7 +11,8 @@ from matrec.core.errors import MatrecError
 from matrec.core.fingerprint import fingerprint
 from matrec.core.runtime import use_runtime
 from matrec.data.crop import load_pieces
-from matrec.data.pack import pack_files
+from matrec.data.pack import pack_listing
+from matrec.data.photos import Listing, Photo
 from matrec.data.settings import CropSettings
 from matrec.data.store import Store
 from tests.data.pictures import packed, picture, save, write
@@ -31,7 +32,7 @@ def test_the_store_holds_what_prediction_would_load(source, tmp_path, crop):
     expected = [piece for path in store.paths for piece in load_pieces(source / path, crop)]
     for stored, piece in zip(pickle.loads(pickle.dumps(store)).images, expected, strict=True):
         np.testing.assert_array_equal(stored, piece)
-    assert (len(store), store.pieces, store.white) == (4, len(expected) // 4, None)
+    assert (len(store), store.pieces, store.levels) == (4, len(expected) // 4, None)
     assert store.smallest_side == min(min(piece.shape[:2]) for piece in expected)
 
 
@@ -72,7 +73,7 @@ def test_16_bit_photos_share_one_scale(tmp_path):
     for name, image in [("a/1.png", dark), ("a/2.png", bright)]:
         save(tmp_path / "photos" / name, image.astype(np.uint16) * 16)
     store = packed(tmp_path / "photos", tmp_path / "store")
-    assert store.white == 4095
+    assert store.levels == (0, 4095)
     np.testing.assert_array_equal(list(store.images), [dark, bright])
     as_a_model_has_it = packed(tmp_path / "photos", tmp_path / "store", levels=(0, 16383))
     np.testing.assert_array_equal(as_a_model_has_it.images[1], bright // 4)
@@ -100,8 +101,8 @@ def test_masks_crop_to_the_material_and_hide_the_rest(tmp_path):
 
 
 def test_files_are_packed_in_the_order_given(source, tmp_path):
-    files = [source / "b/x/1.png", source / "a/2.png"]
-    pack_files(files, tmp_path / "store", CropSettings(masks=True))
+    found = Listing(source, "files", [Photo("b/x/1.png"), Photo("a/2.png")])
+    pack_listing(found, tmp_path / "store", CropSettings())
     np.testing.assert_array_equal(list(Store(tmp_path / "store").images), [picture(0), picture(1)])
 
 

@@ -10,26 +10,32 @@ from matrec.core.errors import MatrecError, listing
 
 Kind = Literal["model", "predictions", "features", "onnx", "report", "maps"]
 
-# How each kind of file that matrec writes begins.
-_OPENINGS = {
+# How matrec's own files begin. A table to which the user has added a column is no longer one.
+_FILES = {
     "model": rb'.{8}\{"__metadata__":\{.*"matrec":',
-    "predictions": rb"path,label,probability\b",
+    "predictions": rb"path,label,probability(,best,runner_up,familiarity,reason,[^\n]*)?\r?\n",
     "onnx": rb"\x08.\x12\x06matrec",  # the format's version, then the producer's name
 }
-# For each kind of folder, the files that a run may replace in it, and how matrec's own begin.
-_FOLDERS = {
+_TABLE = rb"dataset,method,"
+_FOLDERS: dict[str, dict[str, bytes | None]] = {
     "report": {
-        "report.html": rb"\s*<!doctype html>.*matrec",
-        "*.csv": rb"dataset,method,",
+        "report.html": rb"\s*<!doctype html>",
+        "predictions.csv": rb"(dataset,)?method,",
+        "suspects.csv": rb"path,label,suggested,score\r?\n",
+        **dict.fromkeys(["results.csv", "per_class.csv", "timings.csv", "learning_by_class.csv"], _TABLE),
+        **{f"plots/{name}_curve.csv": _TABLE for name in ("dictionary", "training", "learning")},
+        "plots/confusion.csv": _TABLE,
+        **dict.fromkeys(["summary.json", "settings.json", "run.json", "evidence.npz"]),
+        **dict.fromkeys(["projection.png", "plots/filters.png"]),
     },
-    "maps": {},
+    "maps": {"areas.csv": rb"path,"},  # its pictures end in .map.png and .labels.png
 }
+_REPORT_MARKS = ("report.html", "summary.json", "settings.json")
 
 
-def check_output(out: Path, *inputs: Path | str, kind: Kind | None = None, folder: bool = False) -> None:
+def check_output(out: Path, *inputs: Path | str, kind: Kind) -> None:
     """Refuse an output that cannot be written, or that would replace anything but an earlier one."""
-    remedy = "Give another path for the output."
-    folder = folder or kind in _FOLDERS
+    remedy, folder = "Give another path for the output.", kind in _FOLDERS
     if out.exists() and not (out.is_dir() if folder else out.is_file()):
         what = "a folder" if out.is_dir() else "a file" if out.is_file() else "a device or a pipe"
         raise MatrecError(f"{out} is {what}. {remedy}")
@@ -37,17 +43,12 @@ def check_output(out: Path, *inputs: Path | str, kind: Kind | None = None, folde
     parent = next(path for path in (home, *home.parents) if path.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise MatrecError(f"Cannot write in {parent}. {remedy}")
-    for source in (Path(path) for path in inputs if Path(path).exists()):
+    for source in (Path(path) for path in inputs if path and Path(path).exists()):
         if out.is_file() and out.samefile(source):
             raise MatrecError(f"Writing {out} would replace an input. {remedy}")
-        if kind != "maps" and folder and source.is_dir() and out.resolve().is_relative_to(source.resolve()):
+        if kind == "report" and source.is_dir() and out.resolve().is_relative_to(source.resolve()):
             raise MatrecError(f"{out} is inside {source}, where its pictures would pass for photos. {remedy}")
-    if kind == "report":
-        foreign = _foreign_in_report(out)
-    else:
-        kinds = [kind] if kind else [*_OPENINGS, "features"]
-        foreign = [out] if out.is_file() and not any(_is_own(out, each) for each in kinds) else []
-    if foreign:
+    if foreign := _foreign_in(out, kind) if folder else [out] * (out.exists() and not _is_own(out, kind)):
         raise MatrecError(
             f"The output would replace what is not matrec's own {kind} output. "
             f"Give another path, or move this away:{listing(foreign)}"
@@ -58,7 +59,7 @@ def _is_own(file: Path, kind: str) -> bool:
     if file.stat().st_size == 0:  # as mktemp leaves it
         return True
     if kind != "features":
-        return _begins(file, _OPENINGS[kind])
+        return _begins(file, _FILES[kind])
     try:
         with zipfile.ZipFile(file) as arrays:
             return set(arrays.namelist()) == {"features.npy", "paths.npy", "labels.npy"}
@@ -66,17 +67,17 @@ def _is_own(file: Path, kind: str) -> bool:
         return False
 
 
-def _foreign_in_report(folder: Path) -> list[Path]:
-    names = "report.html summary.json settings.json projection.png results.csv per_class.csv"
-    names += " predictions.csv timings.csv suspects.csv plots/confusion.csv plots/filters.png"
-    present = [folder / name for name in names.split() if (folder / name).exists()]
-    if all((folder / name).is_file() for name in ("report.html", "summary.json", "settings.json")):
-        return [
-            file for file in present if file.name == "results.csv" and not _begins(file, rb"dataset,method,")
-        ]
-    return present
+def _foreign_in(folder: Path, kind: str) -> list[Path]:
+    """The files that a run would write over, and that no earlier run wrote."""
+    earlier = kind != "report" or all((folder / name).is_file() for name in _REPORT_MARKS)
+    present = {folder / name: opening for name, opening in _FOLDERS[kind].items() if (folder / name).exists()}
+    return [
+        file
+        for file, opening in present.items()
+        if not (earlier and file.is_file() and (opening is None or _begins(file, opening)))
+    ]
 
 
 def _begins(file: Path, pattern: bytes) -> bool:
     with file.open("rb") as opened:
-        return re.match(pattern, opened.read(4096), re.DOTALL) is not None
+        return re.match(pattern, opened.read(1 << 16), re.DOTALL) is not None

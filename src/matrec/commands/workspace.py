@@ -54,7 +54,7 @@ class Workspace:
         """The photos, cropped as a model's training photos were."""
         params = self.params.with_crop(model.crop, self.params["crop"].masks)
         pack_images(
-            Plan(params, []).images(labelled), self.scratch / "images", white=model.levels or EACH_ALONE
+            Plan(params, []).images(labelled), self.scratch / "images", levels=model.levels or EACH_ALONE
         )
         return Store(self.scratch / "images")
 

@@ -10,7 +10,7 @@ Levels = tuple[int, int]  # the values that become 0 and 255
 
 USUAL_WHITES = (255, 1023, 4095, 16383, 65535)
 FEWEST_GREYS = 64  # data that their camera's depth would leave with fewer are stretched
-RARE = 1e-4  # of a photo's samples: so few, far from all others, are hot or dead pixels
+RARE = 1e-4  # of a photo's samples: so few at either end can be hot or dead pixels
 
 
 class Spread(NamedTuple):
@@ -39,11 +39,15 @@ def spread_of(counts: np.ndarray) -> Spread:
     low, high = np.searchsorted(counts.cumsum(), [0.02 * total, 0.98 * total]).tolist()
     if low == high:  # a plain ground, on which the few other values are the picture
         low, high = int(values[0]), int(values[-1])
+    rare = max(int(RARE * total), min(3, total // 1000))
     while True:
         near = values[(values >= 2 * low - high) & (values <= 2 * high - low)]
-        if counts[near].sum() - counts[low : high + 1].sum() <= max(RARE * total, min(3, total // 1000)):
-            return Spread(low, high, int(np.gcd.reduce(values[(values >= low) & (values <= high)])))
+        if counts[near].sum() - counts[low : high + 1].sum() <= rare:
+            break
         low, high = int(near[0]), int(near[-1])
+    kept = counts[low : high + 1].cumsum()
+    low, high = (low + np.searchsorted(kept, [rare + 1, kept[-1] - rare])).tolist()
+    return Spread(low, high, int(np.gcd.reduce(values[(values >= low) & (values <= high)])))
 
 
 def choose_levels(spreads: Sequence[Spread]) -> Levels:

@@ -4,11 +4,10 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from matrec.core.device import free_gpu_bytes, wants_cuda
@@ -24,6 +23,8 @@ _controllers: dict[int, ThreadpoolController] = {}
 
 def worker_count(item_bytes: int = 0, device: str = "cpu") -> int:
     """How many blocks may be in flight, given the memory that each needs on the device."""
+    from joblib import cpu_count  # slow to import, and a lone item never asks
+
     runtime = current()
     budget = runtime.memory_mb << 20
     if wants_cuda(device):
@@ -39,8 +40,11 @@ def parallel_map(
     device: str = "cpu",
 ) -> Iterator[R]:
     """Yield `function(item)` in order, computed in threads. A call from inside a block runs inline."""
-    if getattr(_thread, "in_block", False):
-        yield from map(function, items)
+    if abandoned := getattr(_thread, "abandoned", None):
+        for item in items:
+            if abandoned.is_set():  # so that Ctrl-C or an error need not wait for a long block
+                raise CancelledError
+            yield function(item)
         return
     total = len(items) if isinstance(items, Sized) else None
     with single_threaded():
@@ -53,7 +57,8 @@ def parallel_map(
 
 def _pooled(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
     """Unlike `Executor.map`, this reads ahead only a little, so memory stays flat."""
-    pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_thread, "in_block", True))
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_thread, "abandoned", abandoned))
     pending: deque[Future[R]] = deque()
     try:
         for item in items:
@@ -63,6 +68,7 @@ def _pooled(function: Callable[[T], R], items: Iterable[T], workers: int) -> Ite
         while pending:
             yield pending.popleft().result()
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
 
 

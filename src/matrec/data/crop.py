@@ -31,7 +31,7 @@ class Cut:
     notes: tuple[str, ...]
 
 
-def load_pieces(photo: Any, crop: CropSettings, levels: Levels | int | None = None) -> list[Image]:
+def load_pieces(photo: Any, crop: CropSettings, levels: Levels | None = None) -> list[Image]:
     """Return a photo's pieces: one, or `crop.tiles` squared of them, row by row.
 
     Parameters
@@ -46,7 +46,7 @@ def load_pieces(photo: Any, crop: CropSettings, levels: Levels | int | None = No
     ImageError
         If the photo cannot be read, or does not fit `levels`.
     """
-    cut = cut_photo(photo, crop, (0, levels) if isinstance(levels, int) and levels else levels or None)
+    cut = cut_photo(photo, crop, levels)
     warn_of(photo, cut.notes)
     return cut.pieces
 

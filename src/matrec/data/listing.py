@@ -104,9 +104,3 @@ def is_image(path: str | PurePath) -> bool:
 
 def is_junk(name: str) -> bool:
     return name.startswith((".", "~$")) or name.endswith(OWN_SUFFIXES) or name.lower() in JUNK_NAMES
-
-
-def find_images(paths: list[Path]) -> list[Path]:
-    from matrec.data.inputs import find_photos
-
-    return find_photos(paths).paths

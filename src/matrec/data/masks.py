@@ -77,12 +77,13 @@ def _in_mask_folders(root: Path, images: list[str]) -> list[str]:
         for name in filter(is_mask_name, names):
             files = held[posixpath.join(parent, name)]
             beside = [other for other in names if not is_mask_name(other)]
-            if any(_subject(other) == _subject(name) or other.lower() in IMAGE_WORDS for other in beside):
-                masks += files
-                continue
             keys = keys or {mask_key(p) for p in images if not any(map(is_mask_name, p.split("/")[:-1]))}
             sample = files[:: -(-len(files) // 3)]
-            if all(mask_key(path) in keys and _is_flat(root / path) for path in sample):
+            is_twin = _subject(name) in map(_subject, beside)  # as train_annot is of train
+            if IMAGE_WORDS.intersection(map(str.lower, beside)) or (
+                any(mask_key(path) in keys for path in sample)
+                and (is_twin or all(_is_flat(root / path) for path in sample))
+            ):
                 masks += files
     return masks
 

@@ -1,7 +1,6 @@
 """Decode, check and crop a data set into a packed store."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,7 +9,7 @@ from matrec.core.files import atomic
 from matrec.core.levels import Levels
 from matrec.data.catalogue import look_up
 from matrec.data.layouts import open_source
-from matrec.data.photos import Listing, Photo
+from matrec.data.photos import Listing
 from matrec.data.reader import EACH_ALONE as EACH_ALONE
 from matrec.data.reader import Reader
 from matrec.data.settings import CropSettings, FileSettings, VirtualSettings
@@ -62,16 +61,9 @@ def pack(
 
 def pack_listing(found: Listing, out: Path, crop: CropSettings, levels: Levels | None = None) -> float:
     """Write a store of a listing's photos, in their order. Otherwise as `pack`."""
-    levels = (0, levels) if isinstance(levels, int) else levels
     return _write(
         out, "these photos", lambda pixels: (Reader(found, crop).read("folder", pixels, levels), found)
     )
-
-
-def pack_files(files: list[Path], out: Path, crop: CropSettings, levels: Levels | None = None) -> None:
-    """Write a store of unlabelled image files, in the order given. Otherwise as `pack`."""
-    found = Listing(Path(), "files", [Photo(file.as_posix()) for file in files])
-    pack_listing(found, out, replace(crop, masks=False), levels)
 
 
 def _write(out: Path, what: str, read: Callable[[BinaryIO], tuple[Index, Listing]]) -> float:

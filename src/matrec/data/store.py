@@ -47,10 +47,6 @@ class Index:
         """The shortest side of any stored image."""
         return int(self.shapes.min())
 
-    @property
-    def white(self) -> int | None:
-        return self.levels[1] if self.levels else None
-
     def save(self, folder: Path) -> None:
         values: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}
         np.savez(folder / INDEX_FILE, **values | {"levels": self.levels or ()})

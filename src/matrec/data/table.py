@@ -12,7 +12,7 @@ from matrec.data.folders import role_in
 from matrec.data.listing import TABLE, Tree, contents, suffix_of
 from matrec.data.names import TABLE_SUFFIXES, folded, role_of, words
 from matrec.data.photos import Listing, Photo
-from matrec.data.sheets import VAGUE, read_sheet
+from matrec.data.sheets import VAGUE, Sheet, read_sheet
 
 MOST_TABLES = 20  # in one folder; more are measurements, one for each photo
 
@@ -70,14 +70,18 @@ def label_tables(tree: Tree) -> dict[str, bool]:
                 continue  # it is reported as not read
             if sheet is None or "probability" in sheet.names or "suggested" in sheet.names:  # our own output
                 continue
-            if sheet.rank("path") == VAGUE:
-                fits = _find_files(tree.root, path, sheet.cells("path") or [], lambda: tree.photos)
-                if 2 * sum(len(files) == 1 and (tree.root / files[0]).is_file() for files in fits) <= len(
-                    fits
-                ):
-                    continue
+            if sheet.rank("path") == VAGUE and not _names_photos(sheet, path, tree):
+                continue
             tables[path] = sheet.rank("label") in (None, VAGUE) or sheet.rank("path") == VAGUE
     return tables
+
+
+def _names_photos(sheet: Sheet, table: str, tree: Tree) -> bool:
+    """Whether a column such as `id` holds photos, and not the numbers of classes or something else."""
+    if len(set(sheet.cells("label") or [])) == len(sheet.rows):
+        return False
+    fits = _find_files(tree.root, table, sheet.cells("path") or [], lambda: tree.photos)
+    return 2 * sum(len(files) == 1 and (tree.root / files[0]).is_file() for files in fits) > len(fits)
 
 
 def role_of_table(name: str) -> str:

@@ -3,7 +3,6 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from matrec.core.levels import Levels
 from matrec.core.settings import parse
@@ -22,9 +21,7 @@ def run(job: Job, inputs: Inputs, out: Path) -> Seconds:
     return {"read": seconds} if job.settings["role"] == "images" else {}
 
 
-def pack_images(
-    job: Job, out: Path, downloads: Path | None = None, levels: Levels | None = None, white: Any = None
-) -> float:
+def pack_images(job: Job, out: Path, downloads: Path | None = None, levels: Levels | None = None) -> float:
     """Write the store, say how the source was read, and return the seconds that one photo took."""
     settings = job.settings
     dataset, crop = settings["dataset"], parse(CropSettings, settings["crop"])
@@ -36,7 +33,7 @@ def pack_images(
         virtual=parse(VirtualSettings, settings.get("virtual", {})),
         seed=settings.get("seed", 0),
         labelled=settings["labelled"],
-        levels=levels or ((0, white) if isinstance(white, int) else white),
+        levels=levels,
         files=parse(FileSettings, settings.get("files", {})),
     )
     store = Store(out)
