@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 import torch
@@ -5,7 +7,7 @@ import torch
 from matrec.deep.backbone import Backbone
 from matrec.deep.classifiers import DEP, DeepTEN, MuLTER, ResNet
 from matrec.deep.fisher import FisherCNN, fisher_vectors
-from matrec.deep.frozen import FrozenFeatures
+from matrec.deep.frozen import BackboneFeatures, FrozenFeatures
 from matrec.deep.weights import read_weights
 
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -50,3 +52,17 @@ def test_a_network_trained_on_a_gpu_predicts_alike_on_the_cpu(tiny, stripes, flo
 def test_features_are_alike_on_a_gpu(extractor, weights, stripes, float32):
     on_gpu = extractor.set_params(weights=weights, device="cuda").fit_transform(stripes[0])
     np.testing.assert_allclose(extractor.set_params(device="cpu").transform(stripes[0]), on_gpu, atol=0.02)
+
+
+def test_a_gpus_way_of_batching_gives_each_photo_its_own_features(weights, stripes, monkeypatch):
+    images = stripes[0][:7]
+    frozen = BackboneFeatures(backbone="test_resnet", weights=weights, device="cpu", sizes=(32, 48))
+    one_by_one = frozen.set_params(precision="float32").transform(images)
+    batches = []
+    frozen._runner.batch = 3
+    frozen._runner.backbones[32].register_forward_pre_hook(
+        lambda _, inputs: batches.append((len(inputs[0]), threading.get_ident()))
+    )
+    monkeypatch.setattr(BackboneFeatures, "_on_gpu", lambda self: True)
+    np.testing.assert_allclose(frozen.transform(images), one_by_one, atol=1e-4)
+    assert batches == [(3, threading.get_ident())] * 6  # the last is padded, and one thread runs all

@@ -14,6 +14,7 @@ from matrec.deep.backbone import Backbone
 from matrec.deep.frozen import BackboneFeatures, FrozenFeatures
 from matrec.deep.int8.features import Int8Features
 from matrec.deep.loading import resize
+from matrec.model.exporting.export import open_session
 
 BOTH = ("test_resnet", "test_vit")
 
@@ -162,13 +163,10 @@ def test_the_default_backbone_runs_in_int8_close_to_float32(tmp_path, stripes):
 
 
 def test_the_onnx_graph_gives_the_features(weights, float32):
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
     images = np.random.default_rng(0).integers(0, 256, (3, 50, 70, 3), np.uint8)
     pooling = {"sizes": (48, 32), "flip": True, "statistics": ("mean", "std", "extremes")}
     frozen = BackboneFeatures(backbone="test_resnet", weights=weights, device="cpu", **pooling)
-    session = onnxruntime.InferenceSession(frozen.onnx_graph().SerializeToString())
+    session = open_session(frozen.onnx_graph().SerializeToString())
     inputs = {f"pixels_{side}": np.stack([resize(image, side) for image in images]) for side in frozen.sizes}
     np.testing.assert_allclose(session.run(None, inputs)[0], frozen.transform(images), atol=1e-3)
 

@@ -26,6 +26,7 @@ class BackboneFeatures(PoolingSettings, BackboneExtractor):
     """Statistics of the levels of one timm CNN or ViT. See `PoolingSettings`."""
 
     learns: ClassVar[bool] = False
+    block_size: ClassVar[int] = 2  # a CPU takes one photo at a time, and small blocks even out the threads
 
     backbone: str = DEFAULT_BACKBONE
 
@@ -102,7 +103,7 @@ class BackboneFeatures(PoolingSettings, BackboneExtractor):
 
     def _prepare(self) -> None:
         if isinstance(deployed := self.deployed(), Int8Features):
-            self._int8 = deployed
+            self._int8: Int8Features = getattr(self, "_int8", deployed)
         else:
             super()._prepare()
 

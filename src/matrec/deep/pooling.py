@@ -1,6 +1,6 @@
 """Orderless statistics of a backbone's levels, written once for numpy arrays and torch tensors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ class Level(NamedTuple):
     token: Any = None  # (B, D), a ViT's class token
 
 
-def pool(views: Sequence[Sequence[Level]], statistics: Sequence[str], xp: Any = np) -> Any:
+def pool(views: Iterable[Sequence[Level]], statistics: Sequence[str], xp: Any = np) -> Any:
     """(B, features): each level's statistics side by side, averaged over `views`. `xp` is numpy or torch."""
     rows = [
         xp.concatenate([values for level in levels for _, values in _of_level(level, statistics, xp)], axis=1)

@@ -16,7 +16,8 @@ from matrec.deep.int8 import machine
 from matrec.deep.int8.features import Int8Features
 from matrec.deep.int8.layers import Stem
 from matrec.deep.int8.resize import resize
-from matrec.deep.int8.rounding import float_weights, round_matrices
+from matrec.deep.int8.rounding import round_matrices
+from matrec.deep.int8.unrounding import float_weights
 from tests.support import texture
 
 
@@ -52,6 +53,7 @@ def test_every_instruction_set_gives_the_same_bits(features, monkeypatch, index)
     images = [texture("grain", 0, 90), np.random.default_rng(0).choice(np.uint8([0, 255]), (64, 64, 3))]
     expected, chosen = features.transform(images), machine.instruction_sets()[index]
     monkeypatch.setattr(machine, "instruction_sets", lambda: [chosen])
+    features = replace(features)  # without the programs that it noted
     if "fma" in chosen:
         np.testing.assert_array_equal(features.transform(images), expected)
     else:  # portable code rounds a product before it adds

@@ -1,6 +1,7 @@
 """Frozen features of a ConvNeXt in int8. Opening and running them imports neither torch nor scikit-learn."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,8 +11,11 @@ from matrec.core.images import Image, as_images
 from matrec.core.parallel import parallel_map
 from matrec.core.settings import settings
 from matrec.core.storage import Storable
+from matrec.deep.int8.layers import Stages
+from matrec.deep.int8.machine import Program
 from matrec.deep.int8.resize import resize
-from matrec.deep.int8.rounding import Stages, float_weights, round_network
+from matrec.deep.int8.rounding import round_network
+from matrec.deep.int8.unrounding import float_weights
 from matrec.deep.pooling import Level, extreme_columns, pool, views_of
 from matrec.deep.settings import DEFAULT_BACKBONE
 from matrec.deep.weights import default_arrays, read_weights
@@ -61,23 +65,22 @@ class Int8Features(Storable):
 
     def encode(self, image: Image) -> np.ndarray:
         """One image's features, of shape (1, dimensions)."""
+        try:
+            networks = self._idle.pop()
+        except IndexError:
+            networks = {size: _Network(self.stages, (size, size), self.levels) for size in self.sizes}
         squares = [resize(image, size) for size in self.sizes]
         views = [
             view for square in squares for view in ([square, square[:, ::-1]] if self.flip else [square])
         ]
-        maps = [self.dense(view, self.levels) for view in views]
-        return pool([[Level(x.transpose(2, 0, 1)[None]) for x in each] for each in maps], self.statistics)
+        levels = ([Level(x.transpose(2, 0, 1)[None]) for x in networks[len(view)](view)] for view in views)
+        row = pool(levels, self.statistics)
+        self._idle.append(networks)
+        return row
 
     def dense(self, image: Image, levels: Sequence[int] = (1, 2, 3, 4)) -> list[np.ndarray]:
         """The maps (h, w, D) of `levels`, lowest first, at the image's own size."""
-        x: np.ndarray = image
-        maps = []
-        for level, stage in enumerate(self.stages[: max(levels)], 1):
-            for layer in stage:
-                x = layer(x)
-            if level in levels:
-                maps.append(x)
-        return maps
+        return _Network(self.stages, image.shape[:2], levels)(image)
 
     def views(self) -> dict[str, np.ndarray]:
         depths = [self.stages[level - 1][-1].affine.shape[1] for level in sorted(set(self.levels))]
@@ -101,3 +104,26 @@ class Int8Features(Storable):
 
         backbones = dict.fromkeys(self.sizes, self.backbone_module(self.levels))
         return features_graph(backbones, self.sizes, self.statistics, self.flip)
+
+    @cached_property
+    def _idle(self) -> list[dict[int, "_Network"]]:
+        """Networks for each size that no thread is using."""
+        return []
+
+
+class _Network:
+    """The layers for images of one shape, with their memory. Each call overwrites the last one's maps."""
+
+    def __init__(self, stages: Stages, shape: tuple[int, ...], levels: Sequence[int]) -> None:
+        self.program, self.maps = Program(), []
+        x = self.pixels = np.empty((*shape, 3), np.uint8)
+        for level, stage in enumerate(stages[: max(levels)], 1):
+            for layer in stage:
+                x = layer.add_to(self.program, x)
+            if level in levels:
+                self.maps.append(x)
+
+    def __call__(self, image: Image) -> list[np.ndarray]:
+        self.pixels[:] = image
+        self.program.run()
+        return self.maps

@@ -6,7 +6,18 @@ They work in whole tiles, so every map needs `ROWS` spare positions after its en
 from collections.abc import Callable
 
 from matrec.deep.int8.language import F32, I8, I64, Bytes, Code, Floats, Pointer, Value, Variable
-from matrec.deep.int8.layout import BAND, CHUNK, HEADER, PANEL, PATCH, ROWS, WINDOW, matrix_bytes, tile_bytes
+from matrec.deep.int8.layout import (
+    ARGUMENTS,
+    BAND,
+    CHUNK,
+    HEADER,
+    PANEL,
+    PATCH,
+    ROWS,
+    WINDOW,
+    matrix_bytes,
+    tile_bytes,
+)
 from matrec.deep.int8.tiles import (
     ROUNDER,
     activate,
@@ -195,6 +206,12 @@ def downsample(
             code.run(add_product, codes, matrix, channels, outputs, ahead, out + first * outputs)
 
 
+def replay(code: Code, table: Bytes, calls: Value) -> None:
+    """Each row of the table is a kernel's address and its arguments."""
+    for start in code.loop(calls * (1 + ARGUMENTS), 1 + ARGUMENTS):
+        code.call_address(*((table.to(I64) + start + each).load() for each in range(1 + ARGUMENTS)))
+
+
 def _ahead(matrix: Pointer, size: Value, tile: Value) -> Pointer:
     """The first four tiles each fetch a quarter of the next matrix."""
     return matrix + size + size // 4 * tile.minimum(3)
@@ -215,4 +232,4 @@ def _clear(code: Code, floats: Pointer, count: Value) -> None:
         (floats + at).store(code.constant(0, lanes=PANEL))
 
 
-KERNELS: tuple[Callable[..., None], ...] = (resample, stem, depthwise, perceptron, downsample, normalise)
+KERNELS: tuple[Callable[..., None], ...] = (resample, stem, depthwise, perceptron, downsample, replay)

@@ -180,6 +180,13 @@ class Code:
             ir.Function(module, ir.FunctionType(result, [each.type for each in raw]), name)
         return Value(self, self.builder.call(module.globals[name], raw))
 
+    def call_address(self, address: Value, *numbers: Value) -> None:
+        """C's conventions pass pointers as they do integers, and let a function ignore further arguments."""
+        signature = ir.FunctionType(ir.VoidType(), [I64] * len(numbers))
+        self.builder.call(
+            self.builder.inttoptr(address.raw, signature.as_pointer()), [n.raw for n in numbers]
+        )
+
     def run(self, kernel: Callable[..., None], *arguments: Value | Pointer | int) -> None:
         """Call another kernel, whose code then exists once."""
         function = define(kernel, self.builder.module, self.features)

@@ -1,7 +1,7 @@
 """ConvNeXt's layers with rounded weights, as they are saved, and how each calls its kernels.
 
-A map is float32 of shape (height, width, channels). Shapes are checked before a kernel sees them,
-because the arrays may come from a file.
+`add_to` returns the map, float32 of shape (height, width, channels), that the program will fill. Shapes are
+checked before a kernel sees them, because the arrays may come from a file.
 """
 
 from functools import cached_property
@@ -12,7 +12,7 @@ from matrec.core.errors import MatrecError
 from matrec.core.settings import settings
 from matrec.core.storage import Storable
 from matrec.deep.int8.layout import BAND, CHUNK, PANEL, PATCH, ROWS, WIDTH, WINDOW, aligned, pack, tile_bytes
-from matrec.deep.int8.machine import run
+from matrec.deep.int8.machine import Program
 
 
 @settings
@@ -41,7 +41,7 @@ class Stem(Storable):
     matrices: Matrices  # coarse and fine weights of pixels less 128
     affine: np.ndarray  # (2, channels): the layer norm's factors and terms
 
-    def __call__(self, pixels: np.ndarray) -> np.ndarray:
+    def add_to(self, program: Program, pixels: np.ndarray) -> np.ndarray:
         (height, width, colours), channels = pixels.shape, self.affine.shape[1]
         _require(colours == 3)
         out = _new_map(height // PATCH, width // PATCH, channels)
@@ -50,7 +50,9 @@ class Stem(Storable):
             aligned((tile_bytes(PATCH * PANEL),)),
         )
         pixels = np.ascontiguousarray(pixels, np.uint8)
-        run("stem", pixels, height, width, channels, matrices, _affine(self.affine, channels), tile, out)
+        program.add(
+            "stem", pixels, height, width, channels, matrices, _affine(self.affine, channels), tile, out
+        )
         return out
 
 
@@ -59,11 +61,18 @@ class Downsample(Storable):
     affine: np.ndarray  # (2, inputs)
     matrices: Matrices  # one for each corner of a 2 x 2 patch
 
-    def __call__(self, x: np.ndarray) -> np.ndarray:
+    def add_to(self, program: Program, x: np.ndarray) -> np.ndarray:
         (height, width, channels), outputs = x.shape, self.matrices.codes.shape[1]
         out, matrices = _new_map(height // 2, width // 2, outputs), self.matrices.packed(4, outputs, channels)
-        run(
-            "downsample", x, *x.shape, outputs, _affine(self.affine, channels), matrices, _work(channels), out
+        program.add(
+            "downsample",
+            x,
+            *x.shape,
+            outputs,
+            _affine(self.affine, channels),
+            matrices,
+            _work(program, channels),
+            out,
         )
         return out
 
@@ -76,14 +85,24 @@ class Block(Storable):
     second: Matrices  # likewise
     passes: int  # of 8 bits each, over the activations; each adds the matrices' biases
 
-    def __call__(self, x: np.ndarray) -> np.ndarray:
+    def add_to(self, program: Program, x: np.ndarray) -> np.ndarray:
         """Overwrites `x`, which another layer made."""
         height, width, channels = x.shape
         _require(self.passes in (1, 2))
         chunks = 4 * channels // CHUNK
         matrices = self.first.packed(chunks, CHUNK, channels), self.second.packed(chunks, channels, CHUNK)
-        y, affine = convolve(x, self._filters), _affine(self.affine, channels)
-        run("perceptron", y, height * width, channels, affine, *matrices, self.passes, _work(channels), x)
+        y, affine = convolve(program, x, self._filters), _affine(self.affine, channels)
+        program.add(
+            "perceptron",
+            y,
+            height * width,
+            channels,
+            affine,
+            *matrices,
+            self.passes,
+            _work(program, channels),
+            x,
+        )
         return x
 
     @cached_property
@@ -93,11 +112,15 @@ class Block(Storable):
         return filters
 
 
-def convolve(x: np.ndarray, filters: np.ndarray) -> np.ndarray:
+Stages = list[list[Stem | Downsample | Block]]
+
+
+def convolve(program: Program, x: np.ndarray, filters: np.ndarray) -> np.ndarray:
     height, width, channels = x.shape
     _require(filters.shape == (channels // PANEL, WINDOW**2 + 1, PANEL) and filters.dtype == np.float32)
-    out = _new_map(*x.shape)
-    run("depthwise", x, *x.shape, filters, aligned((height, width + ROWS + WINDOW, PANEL)), out)
+    out = program.scratch("convolved", x.shape, spare=ROWS * channels)
+    plane = program.scratch("plane", (height, width + ROWS + WINDOW, PANEL))
+    program.add("depthwise", x, *x.shape, filters, plane, out)
     return out
 
 
@@ -105,10 +128,10 @@ def _new_map(height: int, width: int, channels: int) -> np.ndarray:
     return aligned((height, width, channels), spare=ROWS * channels)
 
 
-def _work(channels: int) -> np.ndarray:
+def _work(program: Program, channels: int) -> np.ndarray:
     """Room for a tile of floats, and two passes' codes of a band and of one more tile."""
     widest = max(channels, CHUNK)
-    return aligned((ROWS * widest + 2 * (BAND + 1) * tile_bytes(widest) // 4,))
+    return program.scratch("work", (ROWS * widest + 2 * (BAND + 1) * tile_bytes(widest) // 4,))
 
 
 def _affine(affine: np.ndarray, channels: int) -> np.ndarray:

@@ -13,6 +13,7 @@ BAND = 28  # tiles that pass through a chunk's weights while those are in the ca
 HEADER = 64  # bytes before a tile's codes, for each row's step and zero
 WINDOW = 7  # side of the depthwise filters
 PATCH = 4  # side of the stem's patches
+ARGUMENTS = 11  # of a kernel, at most
 
 
 def tile_bytes(depth: Any) -> Any:

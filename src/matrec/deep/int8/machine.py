@@ -4,9 +4,8 @@ import ctypes
 import hashlib
 import os
 import threading
-from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from matrec.core.files import atomic, cache_folder
+from matrec.deep.int8.layout import ARGUMENTS, aligned
 
 # The instruction sets that the kernels can use, best first. Any other processor gets portable code.
 INSTRUCTION_SETS = (
@@ -25,14 +25,40 @@ INSTRUCTION_SETS = (
     frozenset[str](),
 )
 
+_REPLAY = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64)
 _lock = threading.Lock()
 
 
-def run(kernel: str, *arguments: np.ndarray | int) -> None:
-    """Call a function of `kernels.py`. Nothing checks the arrays' sizes."""
-    with _lock:
-        function = _function(instruction_sets()[0], kernel, len(arguments))
-    function(*[each.ctypes.data if isinstance(each, np.ndarray) else each for each in arguments])
+class Program:
+    """Calls of the functions in `kernels.py`, noted once and then run any number of times, all in one call.
+
+    It keeps their arrays alive. Nothing here checks the arrays' sizes.
+    """
+
+    def __init__(self) -> None:
+        self._replay = _REPLAY(_address("replay"))
+        self._calls: list[list[int]] = []
+        self._arrays: list[np.ndarray] = []
+        self._scratch: dict[tuple[str, tuple[int, ...]], np.ndarray] = {}
+
+    def add(self, kernel: str, *arguments: np.ndarray | int) -> None:
+        self._arrays += [each for each in arguments if isinstance(each, np.ndarray)]
+        numbers = [each.ctypes.data if isinstance(each, np.ndarray) else each for each in arguments]
+        self._calls.append([_address(kernel), *numbers] + [0] * (ARGUMENTS - len(numbers)))
+        vars(self).pop("_table", None)
+
+    def scratch(self, purpose: str, shape: tuple[int, ...], spare: int = 0) -> np.ndarray:
+        """Floats that all calls share for one purpose, so that they stay in the cache. See `aligned`."""
+        if (purpose, shape) not in self._scratch:
+            self._scratch[purpose, shape] = aligned(shape, spare)
+        return self._scratch[purpose, shape]
+
+    def run(self) -> None:
+        self._replay(self._table.ctypes.data, len(self._table))
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        return np.array(self._calls, np.int64)
 
 
 @cache
@@ -46,11 +72,9 @@ def instruction_sets() -> list[frozenset[str]]:
     return [features for features in INSTRUCTION_SETS if features <= present]
 
 
-@cache
-def _function(features: frozenset[str], kernel: str, arguments: int) -> Callable[..., None]:
-    return ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * arguments)(
-        _engine(features).get_function_address(kernel)
-    )
+def _address(kernel: str) -> int:
+    with _lock:
+        return _engine(instruction_sets()[0]).get_function_address(kernel)
 
 
 @cache

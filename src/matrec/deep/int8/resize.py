@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from matrec.deep.int8.machine import run
+from matrec.deep.int8.machine import Program
 
 NARROWEST = 16  # pixels that the kernel reads from a row at once
 
@@ -17,7 +17,9 @@ def resize(image: np.ndarray, side: int) -> np.ndarray:
     image = np.ascontiguousarray(image, np.uint8)
     row_bytes = image[0].size
     line, out = np.zeros(row_bytes + 1, np.float32), np.empty(side * side * 3 + 1, np.uint8)
-    run("resample", image, row_bytes, side, *_taps(height, side), *_taps(width, side), line, out)
+    program = Program()
+    program.add("resample", image, row_bytes, side, *_taps(height, side), *_taps(width, side), line, out)
+    program.run()
     return out[:-1].reshape(side, side, 3)
 
 

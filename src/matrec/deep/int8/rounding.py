@@ -1,16 +1,17 @@
-"""From timm's ConvNeXt weights to 8-bit layers, and back. No photo is involved."""
+"""From timm's ConvNeXt weights to 8-bit layers. No photo is involved."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import count, takewhile
 
 import numpy as np
 
-from matrec.deep.int8.layers import Block, Downsample, Matrices, Stem, convolve
+from matrec.deep.int8.layers import Block, Downsample, Matrices, Stages, Stem, convolve
 from matrec.deep.int8.layout import CHUNK, PANEL, PATCH, WINDOW
+from matrec.deep.int8.machine import Program
 from matrec.deep.int8.resize import resize
 
 Arrays = Mapping[str, np.ndarray]
-Stages = list[list[Stem | Downsample | Block]]
 
 MEAN, STD = 255 * np.array([0.485, 0.456, 0.406]), 255 * np.array([0.229, 0.224, 0.225])  # ImageNet's
 # On smooth surfaces, the rest of the network takes this block's rounding errors for texture.
@@ -21,7 +22,7 @@ def round_network(weights: Arrays) -> Stages:
     """The layers of each stage. Synthetic textures pass through them, to show each its inputs' ranges."""
     layer: Stem | Downsample | Block = _stem(weights)
     stages: Stages = [[layer], [], [], []]
-    maps = [layer(texture) for texture in _textures()]
+    maps = _apply(layer.add_to, _textures())
     for number, stage in enumerate(stages):
         blocks = (f"stages.{number}.blocks.{index}." for index in count())
         names = [f"stages.{number}.downsample."] if number else []
@@ -30,21 +31,8 @@ def round_network(weights: Arrays) -> Stages:
             passes = 2 if name == SENSITIVE else 1
             layer = _block(own, maps, passes) if "gamma" in own else _downsample(own, maps)
             stage.append(layer)
-            maps = [layer(x) for x in maps]
+            maps = _apply(layer.add_to, maps)
     return stages
-
-
-def float_weights(stages: Stages) -> dict[str, np.ndarray]:
-    """The weights with which timm's network computes what `stages` do, without rounding its activations."""
-    weights = {}
-    for number, stage in enumerate(stages):
-        for index, layer in enumerate(stage):
-            name = f"stages.{number}.blocks.{index - 1}" if index else f"stages.{number}.downsample"
-            for key, array in _unrounded(layer):
-                weights[f"{name if number or index else 'stem'}.{key}"] = np.array(
-                    array, np.float32, order="C"
-                )
-    return weights
 
 
 def round_matrices(weights: np.ndarray, biases: np.ndarray) -> Matrices:
@@ -60,6 +48,16 @@ def round_matrices(weights: np.ndarray, biases: np.ndarray) -> Matrices:
         own_steps[:] = twice.max((0, 1)).clip(1e-20) / (2 * 126)
         own_codes[:] = np.rint(matrix / own_steps[:, None])
     return Matrices(codes=codes, steps=steps, biases=biases.astype(np.float32))
+
+
+def _apply(
+    add_to: Callable[[Program, np.ndarray], np.ndarray], maps: Iterable[np.ndarray]
+) -> list[np.ndarray]:
+    outputs = []
+    for x in maps:
+        outputs.append(add_to(program := Program(), x))
+        program.run()
+    return outputs
 
 
 def _stem(weights: Arrays) -> Stem:
@@ -86,7 +84,7 @@ def _block(weights: Arrays, maps: list[np.ndarray], passes: int) -> Block:
     taps = np.column_stack([weights["conv_dw.weight"].reshape(len(gamma), -1), weights["conv_dw.bias"]])
     filters = np.ascontiguousarray(taps.reshape(-1, PANEL, WINDOW**2 + 1).swapaxes(1, 2))
     first = weights["mlp.fc1.weight"].reshape(-1, CHUNK, len(gamma))
-    inputs = [convolve(x, filters) for x in maps]
+    inputs = _apply(partial(convolve, filters=filters), maps)
     affine, first, shifts = _balance(inputs, weights["norm.weight"], weights["norm.bias"], first)
     second = weights["mlp.fc2.weight"].reshape(len(gamma), -1, CHUNK).swapaxes(0, 1)
     rounded = round_matrices(second, _on_the_first(gamma * weights["mlp.fc2.bias"] / passes, len(second)))
@@ -128,26 +126,3 @@ def _textures(side: int = 160) -> Iterator[np.ndarray]:
             cell = np.arange(2 * side) * cells // (2 * side)
             total += (contrast * roughness**octave * blocks).astype(np.float32)[cell][:, cell]
         yield resize(total.clip(0, 255).astype(np.uint8), side)
-
-
-def _unrounded(layer: Stem | Downsample | Block) -> Iterator[tuple[str, np.ndarray]]:
-    norm = {Stem: "1", Downsample: "0", Block: "norm"}[type(layer)]
-    yield from zip((f"{norm}.weight", f"{norm}.bias"), layer.affine, strict=True)
-    channels = layer.affine.shape[1]
-    if isinstance(layer, Stem):
-        rows = layer.matrices.weights().sum(0).reshape(channels, PATCH, PANEL)
-        filters = rows[..., : 3 * PATCH].reshape(channels, PATCH, PATCH, 3)
-        yield "0.weight", (filters * STD).transpose(0, 3, 1, 2)
-        yield "0.bias", layer.matrices.biases.sum(0) - (filters * (128 - MEAN)).sum((1, 2, 3))
-    elif isinstance(layer, Downsample):
-        yield "1.weight", layer.matrices.weights().reshape(2, 2, -1, channels).transpose(2, 3, 0, 1)
-        yield "1.bias", layer.matrices.biases.sum(0)
-    else:
-        taps = layer.filters.swapaxes(1, 2).reshape(channels, -1)
-        yield "conv_dw.weight", taps[:, :-1].reshape(channels, 1, WINDOW, WINDOW)
-        yield "conv_dw.bias", taps[:, -1]
-        yield "mlp.fc1.weight", layer.first.weights().reshape(-1, channels)
-        yield "mlp.fc1.bias", layer.passes * layer.first.biases.ravel()
-        yield "mlp.fc2.weight", np.hstack(list(layer.second.weights()))
-        yield "mlp.fc2.bias", layer.passes * layer.second.biases.sum(0)
-        yield "gamma", np.ones(channels)
