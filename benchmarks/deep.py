@@ -1,5 +1,6 @@
 """The encoding layer, a MuLTER training step and frozen features, each beside a plain implementation."""
 
+import tempfile
 import weakref
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -17,6 +18,7 @@ from matrec.deep.classifiers import MuLTER
 from matrec.deep.encoding import Encoding, encode
 from matrec.deep.frozen import FrozenFeatures
 from matrec.deep.loading import resize
+from matrec.deep.settings import DEFAULT_BACKBONE
 from matrec.deep.training import Trainer
 
 BATCH, SIDE, CODEWORDS, CLASSES = 32, 224, 32, 23  # the paper's, for MINC-2500
@@ -70,26 +72,26 @@ def training_step() -> Ratio:
     )
 
 
-def frozen_features() -> Ratio:
-    """From decoded photos to pooled features, in float32 on both sides. `frozen.py` times the default."""
-    images, frozen = photos(BATCH), FrozenFeatures(device="cpu", precision="float32")
-    [name] = frozen.backbones
-    model = timm.create_model(name, pretrained=True, features_only=True, out_indices=(2, 3)).eval()
+def frozen_features(device: str = "cpu", precision: str = "float32", count: int = BATCH) -> Ratio:
+    """From decoded photos to pooled features, through torch and with random weights, which cost the same."""
+    images, model = photos(count), timm.create_model(DEFAULT_BACKBONE, num_classes=0).eval()
+    with tempfile.TemporaryDirectory() as folder:
+        torch.save(model.state_dict(), weights := f"{folder}/weights.pth")
+        frozen = FrozenFeatures(device=device, precision=precision, weights=weights).fit(images)
     normalise = transforms.Normalize(model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
     prepare = transforms.Compose([transforms.Resize((SIDE, SIDE)), transforms.ToTensor(), normalise])
+    model.to(device)
 
     @torch.inference_mode()
-    def plain() -> torch.Tensor:
-        maps = model(torch.stack([prepare(PIL.Image.fromarray(image)) for image in images]))
-        return torch.cat([each.mean((2, 3)) for each in maps], dim=1)
+    def plain() -> None:
+        for start in range(0, count, BATCH):
+            x = torch.stack([prepare(PIL.Image.fromarray(image)) for image in images[start : start + BATCH]])
+            maps = model.forward_intermediates(x.to(device), [2, 3], intermediates_only=True)
+            torch.cat([each.mean((2, 3)) for each in maps], dim=1).cpu()
 
     seconds = best_seconds(plain, 2), best_seconds(lambda: frozen.transform(images), 2)
-    return Ratio(
-        f"Frozen features in float32, {name}",
-        "plain timm loop",
-        *(1e3 * s / BATCH for s in seconds),
-        "ms/image",
-    )
+    task = f"Frozen features, {DEFAULT_BACKBONE}, precision={precision}"
+    return Ratio(task, "plain timm loop", *(1e3 * s / count for s in seconds), "ms/image")
 
 
 def peak_megabytes(function: Callable[[], object]) -> float:

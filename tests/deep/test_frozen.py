@@ -13,6 +13,7 @@ from matrec.core.runtime import use_runtime
 from matrec.deep.backbone import Backbone
 from matrec.deep.frozen import BackboneFeatures, FrozenFeatures
 from matrec.deep.int8.features import Int8Features
+from matrec.deep.int8.machine import is_fast
 from matrec.deep.loading import resize
 from matrec.model.exporting.export import open_session
 
@@ -144,6 +145,7 @@ def test_int8_is_refused_for_other_architectures(weights, pixels):
         FrozenFeatures(backbones=("test_resnet",), weights=weights, precision="int8").fit(pixels)
 
 
+@pytest.mark.skipif(not is_fast(), reason="needs AVX2")
 def test_the_default_backbone_runs_in_int8_close_to_float32(tmp_path, stripes):
     torch.manual_seed(0)
     state = timm.create_model("convnext_tiny", num_classes=0, ls_init_value=0.3).state_dict()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from matrec.core.images import Image, Images
 from matrec.core.settings import OnDevice, settings, values_of
 from matrec.deep.extractor import BackboneExtractor
 from matrec.deep.int8.features import CHANNELS, Int8Features, has_kernels, rounded_stages
+from matrec.deep.int8.machine import is_fast
 from matrec.deep.pooling import Level, extreme_columns, pool, views_of
 from matrec.deep.settings import DEFAULT_BACKBONE, FrozenSettings, PoolingSettings, Pretrained
 from matrec.deep.sources import supplied
@@ -81,7 +82,7 @@ class BackboneFeatures(PoolingSettings, BackboneExtractor):
             return self.precision
         return (
             "int8"
-            if self.backbone == DEFAULT_BACKBONE and not super()._on_gpu()
+            if self.backbone == DEFAULT_BACKBONE and is_fast() and not super()._on_gpu()
             else super()._wanted_precision()
         )
 
@@ -91,7 +92,7 @@ class BackboneFeatures(PoolingSettings, BackboneExtractor):
             self.precision_, self.backbone_ = "int8", self.backbone
         else:
             super()._read()
-        vars(self).pop("weights_" if self.precision_ == "int8" else "stages_", None)
+        self.__dict__.pop("weights_" if self.precision_ == "int8" else "stages_", None)
 
     def _settle(self) -> None:
         """Read the weights, unless those in hand suit the settings."""
@@ -133,7 +134,7 @@ class FrozenFeatures(FrozenSettings, PoolingSettings, Pretrained, OnDevice, Comb
         sources = {part.backbone: part.weights for part in getattr(self, "parts_", ())}
         if set(sources) != set(self.backbones):  # fitted parts hold their weights, and the files may be gone
             sources = supplied(self.backbones, self.weights)
-        own = self.own or {}
+        own: dict[str, Any] = self.own or {}
         return [
             BackboneFeatures(backbone=name, **shared | {"weights": sources[name]} | own.get(name, {}))
             for name in self.backbones
@@ -154,7 +155,7 @@ class FrozenFeatures(FrozenSettings, PoolingSettings, Pretrained, OnDevice, Comb
         return [x for part in self._current_parts() for x in part.dense(image, levels)]
 
     def _fit(self, images: Images) -> None:
-        vars(self).pop("parts_", None)
+        self.__dict__.pop("parts_", None)
         super()._fit(images)
 
 

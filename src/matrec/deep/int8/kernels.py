@@ -78,9 +78,9 @@ def stem(
     """Pixels are their own codes. A patch's row fills 12 of a panel's 16 inputs; the rest weigh nothing."""
     depth, columns = PATCH * PANEL, width // PATCH
     count = height // PATCH * columns
-    for row in range(ROWS):
-        (tile.to(F32) + 2 * row).store(code.constant(1))
-        (tile.to(F32) + 2 * row + 1).store(code.constant(128))
+    for row in code.loop(ROWS):
+        (tile.to(F32) + row * 2).store(code.constant(1))
+        (tile.to(F32) + row * 2 + 1).store(code.constant(128))
     for first in code.loop(count, ROWS):
         for row in code.loop(ROWS):
             position = (first + row).minimum(count - 1)
@@ -90,12 +90,12 @@ def stem(
                     (tile + HEADER + (row + y * ROWS) * PANEL + x).store(
                         (corner + width * (3 * y) + x).load(4)
                     )
-        x = out + first * channels
-        _clear(code, x, channels * ROWS)
+        rows = out + first * channels
+        _clear(code, rows, channels * ROWS)
         for part in range(2):  # the weights, and what rounding them left over
             matrix = matrices + matrix_bytes(channels, depth) * part
-            code.run(add_product, tile, matrix, depth, channels, matrix, x)
-        code.run(normalise, x, ROWS, channels, affine, x)
+            code.run(add_product, tile, matrix, depth, channels, matrix, rows)
+        code.run(normalise, rows, ROWS, channels, affine, rows)
 
 
 def depthwise(
@@ -127,8 +127,8 @@ def depthwise(
                     ):
                         line = plane + source_y * pitch + left * PANEL + lane
                         _convolve_line(line, taps + (source_y - y + margin) * (WINDOW * PANEL), totals)
-                    for at, total in enumerate(totals):  # the next row overwrites what overruns this one
-                        (out + (y * width + left + at) * channels + channel + lane).store(total.value)
+                    for right, total in enumerate(totals):  # the next row overwrites any overrun
+                        (out + (y * width + left + right) * channels + channel + lane).store(total.value)
 
 
 def perceptron(

@@ -66,10 +66,16 @@ def instruction_sets() -> list[frozenset[str]]:
     """Those that this processor has. As in torch, ATEN_CPU_CAPABILITY=avx2 lets it act as an old one."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    present = {name for name, has in llvm.get_host_cpu_features().items() if has}
+    flags = llvm.get_host_cpu_features() if llvm.get_process_triple().startswith("x86_64") else {}
+    present = {name for name, has in flags.items() if has}
     if os.environ.get("ATEN_CPU_CAPABILITY") == "avx2":
         present &= {"avx2", "fma"}
     return [features for features in INSTRUCTION_SETS if features <= present]
+
+
+def is_fast() -> bool:
+    """Whether there is more than portable code, which is slower than torch's float32."""
+    return bool(instruction_sets()[0])
 
 
 def _address(kernel: str) -> int:
