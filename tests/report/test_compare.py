@@ -16,6 +16,7 @@ from matrec.commands.compare import compare
 from matrec.core.errors import MatrecError
 from matrec.report import tables
 from matrec.report.compare import markup, sweep
+from matrec.report.compare.differences import Difference, sure_among
 from matrec.report.compare.runs import open_run
 from matrec.report.evidence import Evidence
 from matrec.report.ranking import Ranking
@@ -78,6 +79,14 @@ def test_two_folders_are_paired_photo_by_photo(record):
     assert (found["m0", "linear"][-1], found["m1", "linear"][-1]) == ("worse", "level")
     assert (found["patch", "12"], found["numpy", "2"]) == (["24"], ["3"])
     assert "the same 150 photos" in text
+
+
+def test_one_narrow_win_among_many_is_not_called_real():
+    def lines_at(*p_values):
+        return [Difference(None, None, (50, 55), (1, 9), p_value) for p_value in p_values]
+
+    assert sure_among(lines_at(0.03, 1, 1)) == 0.05  # the others did not change
+    assert sure_among(lines_at(0.001, 0.03, 0.4, 0.7)) == 0.03
 
 
 def test_two_rows_of_one_run_get_the_reports_own_verdict(record):

@@ -189,4 +189,4 @@ def named(items: Iterable[object]) -> str:
 def _scarce(classes: np.ndarray, specimens: np.ndarray) -> list[str]:
     few = np.flatnonzero((specimens > 0) & (specimens < _FEW_SPECIMENS))
     which = "each class" if len(few) == len(classes) else named(f"{classes[k]} ({specimens[k]})" for k in few)
-    return [f"Fewer than {_FEW_SPECIMENS} specimens, too few for a sure figure: {which}."] * bool(len(few))
+    return [f"Fewer than {_FEW_SPECIMENS} specimens stand for {which}: too few to rely on."] * bool(len(few))

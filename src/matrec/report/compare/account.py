@@ -90,7 +90,7 @@ def _cautions(run: Run) -> Iterator[str]:
     if run.outdated:
         yield (
             f"The results of {run.label} are older than its params.yaml, which changes "
-            f"{', '.join(run.outdated)}. Run `dvc repro` there."
+            f"{', '.join(run.outdated)}. Run the pipeline there again."
         )
 
 

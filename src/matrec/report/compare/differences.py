@@ -97,6 +97,8 @@ class Pair:
                     f"{both} were tested on the same {len(tested):,} photos of {len(np.unique(tested)):,} "
                     f"specimens{split}."
                 )
+        elif base.title != run.title:
+            yield f"The test photos differ between {base.label} and {run.label}."
         for side, one in enumerate((base, run)):
             met = {keys[side] for keys in self.matches}
             rows = {key[0] for key in met}
@@ -107,7 +109,10 @@ class Pair:
 
 
 def sure_among(differences: list[Difference]) -> float:
-    """The p-value below which a difference stays real when all are tested together (Holm's method)."""
-    p_values = sorted(one.p_value for one in differences if one.p_value is not None)
+    """The p-value below which a difference stays real when all are tested together (Holm's method).
+
+    An entry whose answers did not change is no test.
+    """
+    p_values = sorted(one.p_value for one in differences if one.p_value not in (None, 1))
     failing = (p for rank, p in enumerate(p_values) if p * (len(p_values) - rank) >= SIGNIFICANCE)
     return next(failing, SIGNIFICANCE)

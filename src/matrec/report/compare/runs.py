@@ -15,6 +15,7 @@ from matrec.report.compare.places import WORKSPACE, Place, find
 from matrec.report.evidence import RUN_FILE, TALLY_FILE, Evidence, Key, flat, plain
 from matrec.report.headline import ACCURACY
 
+_PATHS = ("source", "masks", "weights", "transfer")  # only params.yaml has them
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile, zlib.error, csv.Error)
 
 
@@ -79,9 +80,10 @@ def _with_evidence(label: str, evidence: Evidence, place: Place) -> Run:
         measure: {key: tally.score for key, tally in tallies.items()}
         for measure, tallies in evidence.tallies.items()
     }
-    settings, wanted = flat(evidence.settings), _params(place)
+    settings, wanted = flat(evidence.settings) | {"dataset": evidence.dataset}, _params(place)
     outdated = [key for key in settings if key in wanted and not same(settings[key], wanted[key])]
-    return Run(label, evidence.title, scores, settings, evidence, outdated)
+    paths = {key: value for key, value in wanted.items() if key.partition(".")[0] in _PATHS}
+    return Run(label, evidence.title, scores, paths | settings, evidence, outdated)
 
 
 def _without_evidence(label: str, table: bytes, place: Place) -> Run:

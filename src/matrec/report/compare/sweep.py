@@ -31,7 +31,7 @@ def chart(runs: list[Run], setting: str, kind: str) -> bytes:
     places = np.array(values if numeric else [names.index(plain(value)) for value in values], float)
     with style.context(["default", {"text.parse_math": False, "svg.hashsalt": "matrec"}]):
         figure = Figure((7, 4.2), dpi=150, layout="constrained")
-        axes = figure.add_subplot(xlabel=setting, ylabel=f"{measure} in percent, with its 95% interval")
+        axes = figure.add_subplot(xlabel=setting, ylabel=f"{measure} (%), with 95% interval")
         if numeric and 0 < 8 * places.min() <= places.max():
             axes.set_xscale("log")
             axes.minorticks_off()
