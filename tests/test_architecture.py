@@ -5,7 +5,8 @@ from graphlib import TopologicalSorter
 from matrec.plan.code import _read
 from tests.support import ROOT
 
-LAYERS = "core data splits patches classify descriptors s3c deep maps model report methods params plan steps commands cli"
+LAYERS = """core data splits patches classify descriptors s3c deep maps model report
+methods params plan steps commands cli"""
 MODULES = {
     ".".join(file.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__"): file
     for file in (ROOT / "src/matrec").rglob("*.py")

@@ -17,7 +17,7 @@ from matrec.methods import METHODS, Method
 from matrec.params import Params, Row, flatten, optional_path
 from matrec.plan.code import Code, code_of
 from matrec.plan.job import Job
-from matrec.plan.memo import content_hash, files_hash
+from matrec.plan.memo import Memo, content_hash, files_hash
 from matrec.plan.recipe import Recipe, backbones, reference
 
 
@@ -83,15 +83,15 @@ class Plan:
         recipes = {row.name: self.recipe(row) for row in rows}
         results = {f"results/{row.name}": self.result(row) for row in rows}
         source = optional_path(self.general.source)
-        settings = {
+        settings: dict[str, Any] = {
             "run": {key: value for key, value in self.params.plain().items() if key in self._keys(rows)},
             "rows": {row.name: _row_settings(row, recipes[row.name]) for row in rows},
             "source": source.name if source else "",
             "commands": {row.name: self._train_command(row) for row in rows},
             "provenance": _provenance(recipes, [self._images, self.splits(), *results.values()]),
         }
-        for path in ("weights", "transfer"):  # metrics/ is committed, and must name no one's folders
-            settings["run"].pop(path, None)
+        settings["run"].pop("weights", None)  # metrics/ is committed, and must name no one's folders
+        settings["run"].get("transfer", {}).pop("source", None)
         return _job("report", "report", settings, images=self._images, splits=self.splits(), **results)
 
     def model(self, row: Row, classifier: str, precision: float = 0.0) -> Job:
@@ -151,9 +151,7 @@ class Plan:
         if self.watch:
             paths = [path for path in (source, masks) if path]
             outside = files_outside(source, self.params["files"].exclude) if source else []
-            settings["hashes"] = [content_hash(path) for path in paths] + [files_hash(outside)] * bool(
-                outside
-            )
+            settings["hashes"] = [*map(content_hash, paths), outside and files_hash(outside)]
         inputs = {"download": self.download()} if self.watch and role == "images" else {}
         return _job("crop", role, settings, **inputs)
 
@@ -165,12 +163,15 @@ class Plan:
         """The rows whose features a combination joins. Unless it lists them, its estimator is asked."""
         if row.parts:
             return list(row.parts)
+        with Memo("parts", self.recipe(row).key(), str(row.settings.get("weights"))) as memo:
+            if not memo.table:  # asking imports torch
+                parts = row.estimator().parts()
+                memo.table["parts"] = [(reference(part), part.learns, values_of(part)) for part in parts]
         known = {method.estimator: method for method in METHODS.values() if not method.transfer}
-        rows = []
-        for number, part in enumerate(row.estimator().parts()):
-            method = known.get(name := reference(part)) or Method("descriptors", name, learns=part.learns)
-            rows.append(Row(f"{row.name}_{number}", method, part.get_params(deep=False)))
-        return rows
+        return [
+            Row(f"{row.name}_{number}", known.get(name) or Method("descriptors", name, learns=learns), values)
+            for number, (name, learns, values) in enumerate(memo.table["parts"])
+        ]
 
     def _with_parts(self, rows: list[Row]) -> Iterator[Row]:
         for row in rows:
@@ -223,7 +224,7 @@ def _job(
 
 
 def _without(recipe: Recipe, *keys: str) -> Recipe:
-    """An early S3C step's recipe: without the later steps' entries of params.yaml, or the estimator's code."""
+    """For an early S3C step: without the later steps' entries of params.yaml, or the estimator's code."""
     later = {*keys, *(field.name for key in keys if key in SECTIONS for field in fields(SECTIONS[key]))}
     settings = {name: value for name, value in recipe.settings.items() if name not in later}
     return replace(recipe, settings=settings, code=Code("", {}))
