@@ -65,7 +65,6 @@ class Fused:
     def _loop(self) -> Callable[..., None]:
         update, source = self.update, inspect.getsource(self.update)
 
-        @compiled(**OPTIONS)
         def loop(field: np.ndarray, h: np.ndarray, s: np.ndarray, table: np.ndarray, fade: Values) -> None:
             _ = source  # numba keys its cache by this file and the closure, not by the update's own file
             for n in range(field.shape[0]):
@@ -75,7 +74,8 @@ class Fused:
                     h[n, i], s[n, i], code = update(_widen(field[n, i]), faded, s[n, i], column(table, i))
                     field[n, i] = _narrow(code, field[n, i])
 
-        return loop
+        loop.__qualname__ = f"{update.__name__}_loop"  # cached loops of one name can be taken for each other
+        return compiled(**OPTIONS)(loop)
 
 
 def _array(tensor: Tensor | None) -> np.ndarray | None:
