@@ -1,44 +1,55 @@
-"""S3C encoding, from image to pooled feature, beside the published procedure in plain PyTorch."""
+"""S3C encoding, from image to pooled feature, beside the published procedure in PyTorch.
 
+Both sides have the same model and all the cores. The peers' time for a patch does not depend on the
+photo, so they encode one, at their best chunk size.
+"""
+
+import shutil
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
 import torch
 
 from benchmarks.baselines import s3c as baseline
 from benchmarks.harness import Ratio, best_seconds, photos
-from matrec.core.device import has_bf16
+from matrec.core.device import resolve_device
 from matrec.core.images import Image
 from matrec.core.settings import values_of
 from matrec.patches.dense import patch_grid
 from matrec.s3c.estimator import S3C
-
-STRIDE = 10  # what "auto" gives a photo of 512 x 384
+from matrec.s3c.hardware import product_precision
 
 
 def run() -> Iterator[Ratio]:
-    images = photos(64)
-    for patch in (6, 12, 24) if has_bf16(torch.device("cpu")) else (12,):  # each takes minutes without it
-        estimator = S3C(patch=patch, stride=STRIDE, device="cpu").fit(photos(300))
-        peer = _baseline_microseconds(estimator, images[0])
-        steps = "exact" if estimator.gains_ is None else f"{len(estimator.gains_)} steps"
-        for inference, note, used in (("fast", f" ({steps})", images), ("exact", "", images[::8])):
-            estimator.set_params(inference=inference)
-            seconds = best_seconds(partial(estimator.transform, used), repeats=2)
-            ours = 1e6 * seconds / sum(_patch_count(image, patch) for image in used)
-            yield Ratio(f"Encode, patch {patch}, {inference}{note}", "plain torch", peer, ours, "µs a patch")
+    images = photos(300)
+    yield from compare(S3C(patch=12, device="cpu").fit(images), images[::3])
 
 
-def _baseline_microseconds(estimator: S3C, image: Image) -> float:
-    """The baseline's time for the same model, at its best chunk size, on a crop of 32 x 32 patches."""
-    whitening, size = estimator.whitening_, estimator.patch
-    zca = whitening.mean, whitening.projection(len(whitening.mean)) @ whitening.axes.T
-    crop = image[: 31 * STRIDE + size, : 31 * STRIDE + size]
-    encode = partial(baseline.encode, crop, size, STRIDE, zca, values_of(estimator.model_))
-    seconds = min(best_seconds(partial(encode, chunk), repeats=1) for chunk in (128, 256, 1024))
-    return 1e6 * seconds / _patch_count(crop, size)
+def compare(estimator: S3C, images: list[Image]) -> Iterator[Ratio]:
+    """Fast and exact encoding on the estimator's device, beside each peer."""
+    peers = dict(_peers(estimator, images[0]))
+    for inference, used in (("fast", images), ("exact", images[: max(4, len(images) // 16)])):
+        estimator.set_params(inference=inference)
+        grids = (patch_grid(image.shape, estimator.patch, "auto", estimator.max_patches) for image in used)
+        count = sum(len(rows) * len(columns) for rows, columns in grids)
+        ours = 1e6 * best_seconds(partial(estimator.transform, used)) / count
+        task = f"Encode, patch {estimator.patch} in {estimator.rank_} dimensions, {inference}"
+        yield from (Ratio(task, name, theirs, ours, "µs a patch") for name, theirs in peers.items())
 
 
-def _patch_count(image: Image, size: int) -> int:
-    rows, columns = patch_grid(image.shape, size, STRIDE, 0)
-    return len(rows) * len(columns)
+def _peers(estimator: S3C, image: Image) -> Iterator[tuple[str, float]]:
+    """The name of each, and its microseconds for a patch."""
+    device, whitening, size = resolve_device(estimator.device), estimator.whitening_, estimator.patch
+    side, chunks = (32, (128, 256, 1024)) if device.type == "cpu" else (128, (2048, 16384))
+    crop = np.pad(image, [(0, side + size)] * 2 + [(0, 0)], "wrap")[: side + size - 1, : side + size - 1]
+    matrix = whitening.projection(len(whitening.mean))[0] @ whitening.axes.T
+    zca = torch.tensor(whitening.mean, device=device), torch.tensor(matrix, device=device)
+    model, precision = values_of(estimator.model_.to(device)), product_precision(device)
+    peers = {"plain torch": partial(baseline.infer, **model)}
+    if shutil.which("g++"):
+        name = f"torch.compile, {str(precision).removeprefix('torch.')}"
+        peers[name] = baseline.compiled_inference(model, precision)
+    for name, inference in peers.items():
+        encode = partial(baseline.encode, crop, size, 1, zca, inference)
+        yield name, 1e6 * min(best_seconds(partial(encode, chunk), repeats=1) for chunk in chunks) / side**2

@@ -1,68 +1,50 @@
-"""Learning a dictionary at patch 12, beside a million examples of the published recipe.
+"""Learning a dictionary at patch 12, beside the published recipe when that is given three times as long.
 
-The published recipe takes about half an hour of one core. If MATREC_PUBLISHED_S3C names a file, its
-result is saved there; a later run reads it, and times only a few steps to scale up from.
+Both have the same patches, whitening and cores, and the baseline's code scores both on unseen patches.
 """
 
-import os
 import time
 from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
-from typing import Any
 
 import torch
 
 from benchmarks.baselines import s3c as baseline
-from benchmarks.harness import Ratio, best_seconds, photos
-from matrec.core import storage
+from benchmarks.harness import photos, seconds
 from matrec.core.settings import values_of
-from matrec.patches.sampling import sample_patches
-from matrec.patches.whitening import Whitening
-from matrec.s3c.estimator import HELD_OUT, S3C, Sample
+from matrec.s3c.estimator import S3C
 
-SAVED_VARIABLE = "MATREC_PUBLISHED_S3C"
-EXAMPLES, TIMED_STEPS = 1_000_000, 20
+PATIENCE = 3
 
 
-def run() -> Iterator[Ratio]:
-    estimator = S3C(patch=12, device="cpu")
-    saved = Path(os.environ[SAVED_VARIABLE]) if SAVED_VARIABLE in os.environ else None
-    published = storage.load(saved) if saved and saved.exists() else _run_published(estimator, saved)
-    patches, examples = published["patches"], published["examples"]
+def run() -> Iterator[dict[str, object]]:
+    estimator, images = S3C(patch=12, device="cpu"), photos(400)
+    sample, unseen = (
+        estimator.sample(images[1::4] + images[2::4] + images[3::4]),
+        estimator.sample(images[::4]),
+    )
+    whitening = sample.whitening
+    zca = (
+        torch.tensor(whitening.mean),
+        torch.tensor(whitening.projection(len(whitening.mean))[0] @ whitening.axes.T),
+    )
 
-    zca = baseline.fit_zca(patches)
-    steps = baseline.learn(baseline.whiten(patches[:20_000], *zca), estimator.units)
-    step_seconds = best_seconds(lambda: list(islice(steps, TIMED_STEPS)), repeats=2) / TIMED_STEPS
+    def row(name: str, took: float, examples: float, model: baseline.Parameters) -> dict[str, object]:
+        bound = baseline.bound(baseline.whiten(unseen.patches[:1024], *zca), model)
+        return {
+            "Learner": name,
+            "Time": f"{took:.1f} s",
+            "Examples": f"{examples:,}",
+            "Held-out bound, nats": f"{bound:.1f}",
+        }
 
-    # Both whiten alike and are scored by the baseline's code, on patches that neither has seen.
-    (mean, matrix), epsilon = zca, estimator.whitening_epsilon
-    gains, axes = torch.linalg.eigh(matrix.double())
-    whitening = Whitening(mean, axes.float(), (gains**-2 - epsilon).clamp_min(0).float(), epsilon)
-    sample = Sample(patches[: estimator.samples], patches[-HELD_OUT:], whitening)
+    S3C(patch=2, units=8, samples=64, device="cpu").fit(images[:1])  # compiles the loops
+    ours = seconds(estimator.learn, sample)
+    yield row(
+        "matrec, with its encoder", ours, estimator.history_["examples"][-1], values_of(estimator.model_)
+    )
+
     start = time.perf_counter()
-    estimator.learn(sample)
-    seconds = time.perf_counter() - start
-    unseen = baseline.whiten(published["held_out"], *zca)
-    theirs, ours = (
-        baseline.bound(unseen, model) for model in (published["model"], values_of(estimator.model_))
-    )
-
-    yield Ratio(
-        f"Learn a dictionary and its encoder, patch 12 (held-out bound {ours:.1f})",
-        f"published recipe, {examples:,} examples (bound {theirs:.1f}), scaled from {TIMED_STEPS} steps",
-        step_seconds * examples / baseline.BATCH,
-        seconds,
-        "s",
-    )
-
-
-def _run_published(like: S3C, saved: Path | None) -> dict[str, Any]:
-    drawn = sample_patches(photos(500), like.patch, 202_048, seed=0)
-    held_out, patches = drawn[:2048], drawn[2048:]
-    models = baseline.learn(baseline.whiten(patches, *baseline.fit_zca(patches)), like.units)
-    model = next(islice(models, EXAMPLES // baseline.BATCH - 1, None))
-    result = {"patches": patches, "held_out": held_out, "model": model, "examples": EXAMPLES}
-    if saved:
-        storage.save(result, saved)
-    return result
+    for steps, model in enumerate(baseline.learn(baseline.whiten(sample.patches, *zca), estimator.units), 1):
+        if (took := time.perf_counter() - start) > PATIENCE * ours:
+            yield row("The published recipe in plain torch", took, steps * baseline.BATCH, model)
+            return

@@ -4,22 +4,24 @@ Nothing here comes from matrec, so the tests also use it as an oracle.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
 from torch import Tensor
 
 Parameters = dict[str, Tensor]
+Inference = Callable[[Tensor], tuple[Tensor, Tensor]]
+Rate = float | Tensor
 
 SPIKE_RATES = [0.1] * 8 + [0.2] * 3 + [0.3] * 3 + [0.4] * 5
 SLAB_RATES = [0.7] + [0.1] * 18
 BATCH = 100
 
 
-def normalise(patches: np.ndarray) -> Tensor:
+def normalise(patches: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
     """Remove each patch's mean and contrast."""
-    pixels = torch.from_numpy(patches).float()
+    pixels = torch.from_numpy(patches).to(device).float()
     return (pixels - pixels.mean(1, keepdim=True)) / (pixels.var(1, correction=0, keepdim=True) + 10).sqrt()
 
 
@@ -32,36 +34,64 @@ def fit_zca(patches: np.ndarray) -> tuple[Tensor, Tensor]:
 
 def whiten(patches: np.ndarray, mean: Tensor, zca: Tensor) -> Tensor:
     """Turn raw patches into visible vectors."""
-    return (normalise(patches) - mean) @ zca
+    return (normalise(patches, mean.device) - mean) @ zca
+
+
+def update(
+    v: Tensor, h: Tensor, s: Tensor, rates: tuple[Rate, Rate], W: Tensor, scaled: Tensor, *constants: Tensor
+) -> tuple[Tensor, Tensor]:
+    """One damped parallel update of s, then h. Products are in the precision of W and `scaled`, beta W."""
+    (spike_rate, slab_rate), (own, bias, mu, alpha) = rates, constants
+
+    def unexplained(code: Tensor) -> Tensor:
+        return (v - code.to(W.dtype) @ W.T).to(W.dtype) @ scaled + own * code
+
+    best = (alpha * mu + unexplained(h * s)) / (alpha + own)
+    flips = (best * s < 0) & (best.abs() > s.abs() / 2)
+    s = torch.lerp(s, torch.where(flips, -s / 2, best), slab_rate)
+    odds = (unexplained(h * s) - own * s / 2) * s - alpha * (s - mu) ** 2 / 2 + bias
+    return torch.lerp(h, torch.sigmoid(odds), spike_rate), s
 
 
 def infer(v: Tensor, W: Tensor, b: Tensor, mu: Tensor, alpha: Tensor, beta: Tensor) -> tuple[Tensor, Tensor]:
-    """Run the 19 damped parallel updates, and return (h, s)."""
-    scaled = beta * W
-    own = (scaled * W).sum(0)
-    bias = b + torch.log(alpha / (alpha + own)) / 2
+    """Run the 19 updates, and return (h, s)."""
+    scaled, constants = _prepared(W, b, mu, alpha, beta)
     h, s = torch.sigmoid(b).expand(len(v), -1), mu.expand(len(v), -1)
-
-    def unexplained(code: Tensor) -> Tensor:
-        return (v - code @ W.T) @ scaled + own * code
-
-    for spike_rate, slab_rate in zip(SPIKE_RATES, SLAB_RATES, strict=True):
-        best = (alpha * mu + unexplained(h * s)) / (alpha + own)
-        flips = (best * s < 0) & (best.abs() > s.abs() / 2)
-        s = torch.lerp(s, torch.where(flips, -s / 2, best), slab_rate)
-        odds = (unexplained(h * s) - own * s / 2) * s - alpha * (s - mu) ** 2 / 2 + bias
-        h = torch.lerp(h, torch.sigmoid(odds), spike_rate)
+    for rates in zip(SPIKE_RATES, SLAB_RATES, strict=True):
+        h, s = update(v, h, s, rates, W, scaled, *constants)
     return h, s
 
 
+def compiled_inference(model: Parameters, precision: torch.dtype) -> Inference:
+    """`infer` as a keen user would run it: products in `precision`, and each update under torch.compile."""
+    step, (scaled, constants) = torch.compile(update, dynamic=False), _prepared(**model)
+    W, scaled = model["W"].to(precision), scaled.to(precision)
+    schedule = [
+        tuple(map(model["W"].new_tensor, rates)) for rates in zip(SPIKE_RATES, SLAB_RATES, strict=True)
+    ]
+
+    def run(v: Tensor) -> tuple[Tensor, Tensor]:
+        h, s = torch.sigmoid(model["b"]).repeat(len(v), 1), model["mu"].repeat(len(v), 1)
+        for rates in schedule:
+            h, s = step(v, h, s, rates, W, scaled, *constants)
+        return h, s
+
+    return run
+
+
+def _prepared(W: Tensor, b: Tensor, mu: Tensor, alpha: Tensor, beta: Tensor) -> tuple[Tensor, list[Tensor]]:
+    own = (beta * W * W).sum(0)
+    return beta * W, [own, b + torch.log(alpha / (alpha + own)) / 2, mu, alpha]
+
+
 def encode(
-    image: np.ndarray, size: int, stride: int, zca: tuple[Tensor, Tensor], model: Parameters, chunk: int
+    image: np.ndarray, size: int, stride: int, zca: tuple[Tensor, Tensor], inference: Inference, chunk: int
 ) -> Tensor:
     """Return the mean of E[h] over every patch on a grid."""
     windows = np.lib.stride_tricks.sliding_window_view(image, (size, size, 3))[::stride, ::stride]
     patches = windows.reshape(-1, 3 * size * size).copy()
     chunks = (patches[start : start + chunk] for start in range(0, len(patches), chunk))
-    return torch.stack([infer(whiten(part, *zca), **model)[0].sum(0) for part in chunks]).sum(0) / len(
+    return torch.stack([inference(whiten(part, *zca))[0].sum(0) for part in chunks]).sum(0).cpu() / len(
         patches
     )
 

@@ -2,6 +2,7 @@ import pickle
 import subprocess
 import sys
 import tracemalloc
+from functools import partial
 
 import cv2
 import numpy as np
@@ -33,7 +34,7 @@ def posterior(estimator, image, stride):
 def test_exact_features_are_the_baselines(fitted, without_bf16):
     whitening, image = fitted.whitening_, TEST[0][:63, :63]
     zca = torch.tensor(whitening.mean), torch.tensor(whitening.projection(108)[0] @ whitening.axes.T)
-    wanted = baseline.encode(image, 6, 3, zca, values_of(fitted.model_), chunk=100)
+    wanted = baseline.encode(image, 6, 3, zca, partial(baseline.infer, **values_of(fitted.model_)), chunk=100)
     np.testing.assert_allclose(
         fitted.set_params(inference="exact", stride=3).transform([image])[0], wanted, atol=1e-4
     )
