@@ -10,7 +10,7 @@ from matrec.data.settings import CropSettings
 from matrec.deep.loading import _window
 from matrec.model.exporting.export import open_session
 from matrec.model.exporting.graph import FLOAT, Graph
-from matrec.model.exporting.pixels import Pieces
+from matrec.model.exporting.pixels import pieces, square
 
 CROPS = [
     (CropSettings(), 1.0),
@@ -25,7 +25,7 @@ CROPS = [
 def test_the_graph_cuts_and_resizes_as_opencv_and_pillow_do(crop, share):
     g = Graph()
     image = g.input("image", onnx.TensorProto.UINT8, ["n", "h", "w", 3])
-    g.output("squares", Pieces.cut(g, image, crop).square(32, share).to(FLOAT), ["m", 32, 32, 3])
+    g.output("squares", square(g, pieces(g, image, crop), 32, share).to(FLOAT), ["m", 32, 32, 3])
     session = open_session(g.model().SerializeToString())
 
     @given(st.integers(1, 290), st.integers(1, 290))
@@ -42,3 +42,12 @@ def test_the_graph_cuts_and_resizes_as_opencv_and_pillow_do(crop, share):
         np.testing.assert_allclose(found, np.array(expected).swapaxes(0, 1).reshape(found.shape), atol=2)
 
     check()
+
+
+@pytest.mark.parametrize("size", [(96, 128), (192, 256), (202, 400), (99, 200), (50, 70)])
+def test_shrinking_gives_the_very_pixels(size):
+    g, crop = Graph(), CropSettings(max_side=32)
+    g.output("out", pieces(g, g.input("image", onnx.TensorProto.UINT8, None), crop).to(FLOAT), None)
+    image = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
+    [[found]] = open_session(g.model().SerializeToString()).run(None, {"image": image[None]})
+    assert np.mean(found == load_pieces(image, crop)[0]) > 0.995

@@ -14,7 +14,7 @@ from matrec.core.images import Image
 from matrec.data.settings import CropSettings
 from matrec.model.exporting import head
 from matrec.model.exporting.graph import Graph, Value
-from matrec.model.exporting.pixels import Pieces
+from matrec.model.exporting.pixels import pieces, square
 from matrec.model.model import Model
 
 TOLERANCE = 0.03  # of a probability
@@ -25,7 +25,7 @@ def to_onnx(model: Model) -> onnx.ModelProto:
     """The graph from `image`, uint8 (batch, height, width, 3), to `probabilities` and `familiarity`."""
     g, crop = Graph(), CropSettings(**model.crop)
     image = g.input("image", onnx.TensorProto.UINT8, ["batch", "height", "width", 3])
-    features = _features(g, Pieces.cut(g, image, crop), model.extractor, model.method)
+    features = _features(g, pieces(g, image, crop), model.extractor, model.method)
     if crop.tiles:
         shape = g.Concat([crop.tiles**2, -1], g.Gather(g.Shape(features), [1]), axis=0)
         features = g.ReduceMean(g.Reshape(features, shape), [0], keepdims=0)
@@ -36,9 +36,9 @@ def to_onnx(model: Model) -> onnx.ModelProto:
     return g.model()
 
 
-def _features(g: Graph, pieces: Pieces, extractor: Any, method: str) -> Value:
+def _features(g: Graph, pixels: Value, extractor: Any, method: str) -> Value:
     if isinstance(extractor, Combination):
-        return g.Concat(*(_features(g, pieces, part, method) for part in extractor.parts_), axis=1)
+        return g.Concat(*(_features(g, pixels, part, method) for part in extractor.parts_), axis=1)
     if not hasattr(extractor, "onnx_graph"):
         raise MatrecError(
             f"{method} cannot be exported: {type(extractor).__name__} has no ONNX form. Use this model "
@@ -47,7 +47,7 @@ def _features(g: Graph, pieces: Pieces, extractor: Any, method: str) -> Value:
         )
     graph, share = extractor.onnx_graph(), getattr(extractor, "test_crop", 1.0)
     sides = {each.name: int(each.name.removeprefix("pixels_")) for each in graph.graph.input}
-    return g.inline(graph, {name: pieces.square(side, share) for name, side in sides.items()})
+    return g.inline(graph, {name: square(g, pixels, side, share) for name, side in sides.items()})
 
 
 def export(model: Any) -> tuple[bytes, float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -36,10 +37,11 @@ class Graph:
 
     def __init__(self) -> None:
         self.proto = onnx.GraphProto(name="matrec")
+        self.numbers = count()
 
     def __getattr__(self, operator: str) -> Callable[..., Any]:
         def add(*inputs: Any, outputs: int = 1, **attributes: Any) -> Any:
-            names = [f"{operator}_{len(self.proto.node)}_{number}" for number in range(outputs)]
+            names = [f"{operator}_{next(self.numbers)}" for _ in range(outputs)]
             sources = [self.value(each).name for each in inputs]
             self.proto.node.append(helper.make_node(operator, sources, names, **attributes))
             return Value(self, names[0]) if outputs == 1 else [Value(self, name) for name in names]
@@ -62,9 +64,19 @@ class Graph:
         self.proto.node.append(helper.make_node("Identity", [value.name], [name]))
         self.proto.output.append(helper.make_tensor_value_info(name, FLOAT, shape))
 
+    def only_if(self, condition: Value, change: Callable[[Value], Value], value: Value) -> Value:
+        """`change(value)`, which is computed only if `condition` holds, or else `value`."""
+        branches = {}
+        for name, function in ("then_branch", change), ("else_branch", self.Identity):
+            start = len(self.proto.node)
+            result = onnx.ValueInfoProto(name=function(value).name)
+            branches[name] = helper.make_graph(self.proto.node[start:], name, [], [result])
+            del self.proto.node[start:]
+        return self.If(condition, **branches)
+
     def inline(self, model: onnx.ModelProto, inputs: Mapping[str, Value]) -> Value:
         """The one output of another model, whose inputs are named in `inputs`."""
-        prefix = f"part_{len(self.proto.node)}/"
+        prefix = f"part_{next(self.numbers)}/"
         graph = compose.add_prefix_graph(model.graph, prefix, inplace=True)
         for name, value in inputs.items():
             self.proto.node.append(helper.make_node("Identity", [value.name], [prefix + name]))

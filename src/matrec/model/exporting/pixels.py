@@ -1,53 +1,64 @@
 """The crop and the resizing in ONNX, for an image of any size.
 
+They round where `data.crop` and the backbones do, since a network notices one grey level on a flat area.
 Resizing is a matrix product along each axis, with weights computed from the shape. The Resize operator
 would be shorter, but runtimes differ in whether it antialiases.
 """
 
-from dataclasses import dataclass
 from fractions import Fraction
-from typing import Self
 
 from onnx import TensorProto
 
 from matrec.data.settings import CropSettings
 from matrec.model.exporting.graph import FLOAT, INT, Graph, Value
 
+LONGEST_SIDE = 16384  # beyond it, an image is averaged down in other steps than `shrink` takes
 
-@dataclass
-class Pieces:
-    """What `data.crop` cuts from a batch of images. The shrinking is left to `square`."""
 
-    g: Graph
-    pixels: Value  # (batch * pieces, height, width, 3), with the same piece of each image in a row
-    lengths: list[Value]  # height and width, as (1,) integers
-    shrunk: list[Value]  # the same, after shrinking to `max_side`
+def pieces(g: Graph, image: Value, crop: CropSettings) -> Value:
+    """`load_pieces` of a batch: uint8 (pieces * batch, height, width, 3), all the first pieces first."""
+    left, top, right, bottom = crop.region
+    pixels = _region(g, _region(g, image, 1, top, bottom), 2, left, right)
+    if crop.tiles:
+        rows = _tiles(g, pixels, 1, crop)
+        return g.Concat(*(tile for row in rows for tile in _tiles(g, row, 2, crop)), axis=0)
+    return _shrink(g, pixels, crop.max_side) if crop.max_side else pixels
 
-    @classmethod
-    def cut(cls, g: Graph, image: Value, crop: CropSettings) -> Self:
-        left, top, right, bottom = crop.region
-        pixels = _region(g, _region(g, image, 1, top, bottom), 2, left, right)
-        if crop.tiles:
-            rows = _tiles(g, pixels, 1, crop)
-            pixels = g.Concat(*(tile for row in rows for tile in _tiles(g, row, 2, crop)), axis=0)
-        lengths = shrunk = [_length(g, pixels, axis) for axis in (1, 2)]
-        if crop.max_side and not crop.tiles:
-            longest = g.Max(*lengths, [crop.max_side])
-            shrunk = [g.Max(_rounded(length * crop.max_side, longest), [1]) for length in lengths]
-        return cls(g, pixels, lengths, shrunk)
 
-    def square(self, side: int, share: float = 1.0) -> Value:
-        """The middle `share` of each piece, as uint8 (batch * pieces, side, side, 3)."""
-        g = self.g
-        down, across = (
-            _bicubic(g, shrunk, side, share) @ _area(g, length, shrunk)
-            for length, shrunk in zip(self.lengths, self.shrunk, strict=True)
-        )
-        centred = g.Reshape(self.pixels, [0, 0, -1]).to(FLOAT) - 128.0  # which 16-bit floats round less
-        rows = down @ centred  # (n, side, width * 3)
-        planes = g.Transpose(g.Reshape(rows, [0, 0, -1, 3]), perm=[0, 1, 3, 2])  # (n, side, 3, width)
-        values = g.Transpose(planes @ g.Transpose(across), perm=[0, 1, 3, 2])
-        return g.Round(g.Clip(values + 128.0, 0.0, 255.0)).to(TensorProto.UINT8)
+def square(g: Graph, pixels: Value, side: int, share: float = 1.0) -> Value:
+    """The middle `share` of each image, as uint8 (n, side, side, 3)."""
+    return _resample(g, pixels, *(_bicubic(g, length, side, share) for length in _lengths(g, pixels)))
+
+
+def _shrink(g: Graph, pixels: Value, max_side: int) -> Value:
+    longest = g.Max(*_lengths(g, pixels))
+    shrunk = [g.Max(_rounded(length * max_side, longest), [1]) for length in _lengths(g, pixels)]
+    for _ in range((LONGEST_SIDE // (3 * max_side)).bit_length()):
+        height, width = _lengths(g, pixels)
+        even = g.Equal(g.Mod(height, 2) + g.Mod(width, 2), 0)
+        pixels = g.only_if(g.And(even, g.GreaterOrEqual(g.Max(height, width), 3 * max_side)), _halve, pixels)
+
+    def average(pixels: Value) -> Value:
+        pairs = zip(_lengths(g, pixels), shrunk, strict=True)
+        return _resample(g, pixels, *(_area(g, length, new) for length, new in pairs))
+
+    return g.only_if(g.Greater(longest, max_side), average, pixels)
+
+
+def _halve(pixels: Value) -> Value:
+    g = pixels.graph
+    for axis in 1, 2:
+        even, odd = (g.Slice(pixels, [first], [2**30], [axis], [2]).to(FLOAT) for first in (0, 1))
+        pixels = even + odd
+    return g.Floor(pixels * 0.25 + 0.5).to(TensorProto.UINT8)
+
+
+def _resample(g: Graph, pixels: Value, down: Value, across: Value) -> Value:
+    centred = g.Reshape(pixels, [0, 0, -1]).to(FLOAT) - 128.0  # which 16-bit floats round less
+    rows = g.Reshape(down @ centred, [0, 0, -1, 3])
+    planes = g.Transpose(rows, perm=[0, 1, 3, 2]) @ g.Transpose(across)  # (n, height, 3, width)
+    values = g.Floor(g.Clip(planes + 128.5, 0.0, 255.0)).to(TensorProto.UINT8)
+    return g.Transpose(values, perm=[0, 1, 3, 2])
 
 
 def _region(g: Graph, pixels: Value, axis: int, start: float, stop: float) -> Value:
@@ -88,6 +99,11 @@ def _bicubic(g: Graph, length: Value, side: int, share: float) -> Value:
 
 def _length(g: Graph, pixels: Value, axis: int) -> Value:
     return g.Gather(g.Shape(pixels), [axis])
+
+
+def _lengths(g: Graph, pixels: Value) -> list[Value]:
+    """Height and width, as integers of shape (1,)."""
+    return [_length(g, pixels, axis) for axis in (1, 2)]
 
 
 def _count(g: Graph, length: Value) -> Value:
