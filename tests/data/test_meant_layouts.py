@@ -216,3 +216,12 @@ def test_files_outside_a_source_are_known(tmp_path):
     (tmp_path / "set/t.csv").write_text("path,label\n../far.png,a\nnear.png,b\n")
     assert [path.name for path in files_outside(tmp_path / "set")] == ["far.png"]
     assert [path.name for path in files_outside(tmp_path / "set/t.csv")] == ["far.png", "near.png"]
+
+
+def test_a_table_in_a_folder_of_its_own_keeps_the_sets_that_the_photos_lie_in(tmp_path):
+    touch(tmp_path, "train/1.png", "test/2.png", "meta/t.csv")
+    (tmp_path / "meta/t.csv").write_text(
+        "path,label\n../train/1.png,oak\n../test/2.png,\uff4f\uff41\uff4b.\n", "utf-8"
+    )
+    assert meaning(tmp_path) == {"train/1.png": "oak train", "test/2.png": "oak test"}
+    assert listed(tmp_path).ignored == {}

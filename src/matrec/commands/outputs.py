@@ -23,12 +23,13 @@ _FOLDERS: dict[str, dict[str, bytes | None]] = {
         "predictions.csv": rb"(dataset,)?method,",
         "suspects.csv": rb"path,label,suggested,score\r?\n",
         **dict.fromkeys(["results.csv", "per_class.csv", "timings.csv", "learning_by_class.csv"], _TABLE),
+        "per_photo.csv": _TABLE,
         **{f"plots/{name}_curve.csv": _TABLE for name in ("dictionary", "training", "learning")},
         "plots/confusion.csv": _TABLE,
         **dict.fromkeys(["summary.json", "settings.json", "run.json", "evidence.npz"]),
         **dict.fromkeys(["projection.png", "plots/filters.png"]),
     },
-    "maps": {"areas.csv": rb"path,"},  # its pictures end in .map.png and .labels.png
+    "maps": {"areas.csv": rb"path,class,value,pixels,fraction\b"},  # its pictures end in .map.png and .labels.png
 }
 _REPORT_MARKS = ("report.html", "summary.json", "settings.json")
 

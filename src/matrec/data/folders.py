@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 from matrec.data.listing import EXCLUDED, MASK, OTHER, Tree, search
@@ -24,7 +25,7 @@ def read_folders(tree: Tree, labelled: bool) -> Listing:
     photos = [_photo(path, names, level) for path, names in places.items()]
     layout = "class/specimen folders" if any(photo.group for photo in photos) else "class folders"
     if not any(photo.label for photo in photos):
-        layout = "photos without classes"
+        layout = "folders without classes"
     found = Listing(tree.root, layout if level is None else f"{layout} in train/val/test sets", photos)
     if level is not None:
         sets = sorted({names[level] for names in places.values() if names[level:] and role_of(names[level])})
@@ -38,7 +39,7 @@ def read_folders(tree: Tree, labelled: bool) -> Listing:
 def read_names(tree: Tree) -> Listing:
     """The photos with their given sets, for `label_by_pattern`."""
     roles = {path: role_in(path) for path in tree.photos}
-    given = "train" in roles.values() and len(set(roles.values()) - {""}) > 1
+    given = is_split(roles.values())
     found = Listing(tree.root, "files in train/val/test sets" if given else "files")
     for path, role in roles.items():
         if given and not role:
@@ -64,6 +65,11 @@ def label_by_pattern(found: Listing, pattern: str, labelled: bool) -> None:
 def role_in(path: str) -> str:
     """The set that the innermost folder of a path to name one speaks of."""
     return next(filter(None, map(role_of, path.split("/")[-2::-1])), "")
+
+
+def is_split(roles: Iterable[str]) -> bool:
+    """Whether there is something to train on and something to test on."""
+    return "train" in (known := set(roles)) and bool(known & {"val", "test"})
 
 
 def top_of(tree: Tree) -> Names:
@@ -99,7 +105,7 @@ def _level_of_sets(places: set[Names]) -> int | None:
     for level in (0, 1):
         names = {place[level] for place in places if len(place) > level}
         roles, plain = {role_of(name) for name in names}, {name for name in names if name.lower() in ROLES}
-        if "train" in roles and roles & {"val", "test"} and (level == 0 or "" not in roles):
+        if is_split(roles) and (level == 0 or "" not in roles):
             return level
         holds_classes = any(len(place) > 1 and place[0] in plain for place in places)
         if level == 0 and names and (holds_classes or names == plain or ("" not in roles and len(roles) > 1)):

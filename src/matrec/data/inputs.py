@@ -44,8 +44,8 @@ def find_photos(paths: Iterable[str | os.PathLike[str]], files: FileSettings | N
         elif not is_junk(path.name):
             photos.append(path)
     used = dict.fromkeys(photos)
-    unused = {str(path): why for path, why in ignored.items() if path not in used and path not in given}
-    unused |= {str(path): EXCLUDED for path in given if path in ignored and path not in used}
+    read = {*used, *(path for path in given if suffix_of(path) in TABLE_SUFFIXES)}
+    unused = {str(path): why for path, why in ignored.items() if path not in read}
     if not used:
         reasons = (f"{path}: {why}" for path, why in unused.items())
         raise MatrecError(f"Found no JPEG, PNG, TIFF or other images in:{listing([*given, *reasons])}")

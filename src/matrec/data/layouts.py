@@ -22,11 +22,12 @@ from matrec.data.listing import (
     read_tree,
 )
 from matrec.data.masks import pair_masks
+from matrec.data.matching import role_of_table
 from matrec.data.names import TABLE_SUFFIXES, folded, tidied
 from matrec.data.official import add_official_splits
 from matrec.data.photos import Listing, Photo
 from matrec.data.settings import FileSettings
-from matrec.data.table import label_tables, read_table, role_of_table
+from matrec.data.table import label_tables, read_table
 
 UNLISTED = "not in the table"
 
@@ -113,9 +114,10 @@ def _read_tables(tree: Tree, tables: dict[str, bool], by_folders: Listing, label
     adds = any(photo.group or photo.roles or photo.path not in classes for photo in found.photos)
     if len(set(classes.values())) < 2:
         return found
-    if repeats and not adds and not found.problems:
+    is_whole = len(shared) == len(classes)
+    if repeats and not adds and not found.problems and not (is_whole and by_folders.problems):
         return None
-    if len(shared) == len(classes) and (repeats or not any(tables.values())):
+    if is_whole and (repeats or not any(tables.values())):
         return found
     if not labelled:
         return None

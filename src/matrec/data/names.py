@@ -16,13 +16,13 @@ PHOTO_WORDS = IMAGE_WORDS | {"photos", "pictures", "pics"}  # which can also be 
 
 
 def folded(text: str) -> str:
-    """One spelling for names that differ in case, spacing or Unicode form."""
-    return tidied(text).casefold()
+    """One spelling for names that differ in case, spacing, Unicode form or a closing full stop."""
+    return unicodedata.normalize("NFKC", tidied(text)).casefold().rstrip(".")
 
 
 def tidied(text: str) -> str:
     """With composed accents (macOS decomposes them), single spaces, and no invisible marks."""
-    return unicodedata.normalize("NFC", " ".join(re.sub("[\u200b\ufeff]", "", text).split()))
+    return unicodedata.normalize("NFC", " ".join(re.sub("[\0\u200b\ufeff]", "", text).split()))
 
 
 def words(name: str) -> list[str]:

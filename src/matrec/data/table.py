@@ -1,16 +1,15 @@
 """Read photos, labels, specimens and given sets from a table."""
 
-import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from matrec.core.errors import MatrecError
-from matrec.data.folders import role_in
-from matrec.data.listing import TABLE, Tree, contents, suffix_of
-from matrec.data.names import TABLE_SUFFIXES, folded, role_of, words
+from matrec.data.folders import is_split, role_in
+from matrec.data.listing import TABLE, Tree, suffix_of
+from matrec.data.matching import find_files
+from matrec.data.names import TABLE_SUFFIXES, role_of, words
 from matrec.data.photos import Listing, Photo
 from matrec.data.sheets import VAGUE, Sheet, read_sheet
 
@@ -31,7 +30,10 @@ def read_table(
     columns = [
         sheet.cells(column) or [""] * len(sheet.rows) for column in ("path", "label", "group", "split")
     ]
-    fits = _find_files(root, name, columns[0], photos)
+    fits = find_files(root, name, columns[0], photos)
+    in_folders = [role_in(files[0]) for files in fits]
+    if not (splits or role) and all(in_folders) and is_split(in_folders):
+        splits = columns[3] = in_folders
     found, listed = Listing(root, f"the table {name}"), dict[str, Photo]()
     for (number, row), files, cell, label, group, split in zip(sheet.rows, fits, *columns, strict=True):
         roles = (role_of(split),) if splits else (role,) * bool(role)
@@ -80,57 +82,5 @@ def _names_photos(sheet: Sheet, table: str, tree: Tree) -> bool:
     """Whether a column such as `id` holds photos, and not the numbers of classes or something else."""
     if len(set(sheet.cells("label") or [])) == len(sheet.rows):
         return False
-    fits = _find_files(tree.root, table, sheet.cells("path") or [], lambda: tree.photos)
+    fits = find_files(tree.root, table, sheet.cells("path") or [], lambda: tree.photos)
     return 2 * sum(len(files) == 1 and (tree.root / files[0]).is_file() for files in fits) > len(fits)
-
-
-def role_of_table(name: str) -> str:
-    """As in `train.csv` and `test/metadata.csv`."""
-    return role_of(PurePosixPath(name).stem) or role_in(name)
-
-
-def _find_files(root: Path, table: str, cells: list[str], photos: Callable[[], list[str]]) -> list[list[str]]:
-    """The files that each cell could mean; for one that means none, the path where it should be."""
-    folder, spellings = (root / table).parent, cache(_spellings)
-    cells = [cell.replace("\\", "/") for cell in cells]
-    files = [_as_on_disk(folder / cell, spellings) for cell in cells]
-    fits = [[(file.relative_to(root) if file.is_relative_to(root) else file).as_posix()] for file in files]
-    if any(map(os.path.isfile, files)):
-        return fits
-    # The table goes by another convention: bare names, no extension, or the paths of another machine.
-    by_end, by_path = defaultdict(list), {}
-    for photo in photos():
-        parts = folded(photo).split("/")
-        for end in ("/".join(parts[start:]) for start in range(len(parts))):
-            by_end[end].append(photo)
-            by_end[posixpath.splitext(end)[0]].append(photo)
-        by_path[folded(photo)] = by_path[
-            folded(posixpath.relpath(photo, posixpath.dirname(table) or "."))
-        ] = photo
-    role, home = role_of_table(table), posixpath.join(posixpath.dirname(table), "")
-    for at, cell in enumerate(cells):
-        parts = [part for part in folded(cell).split("/") if part not in ("", ".", "..")]
-        ends = ("/".join(parts[start:]) for start in range(len(parts)))
-        matches = by_end.get("/".join(parts)) or [by_path[end] for end in ends if end in by_path][:1]
-        matches = [photo for photo in matches if photo.startswith(home)] or matches
-        fits[at] = [photo for photo in matches if role_in(photo) == role] or matches or fits[at]
-    return fits
-
-
-def _as_on_disk(path: Path, spellings: Callable[[Path], dict[str, list[str]]]) -> Path:
-    """The path as the disk spells it, if that differs only in Unicode form or case."""
-    if path.parent == path or os.path.lexists(path):
-        return path
-    parent = _as_on_disk(path.parent, spellings)
-    names = spellings(parent).get(folded(path.name), [])
-    return parent / (names[0] if len(names) == 1 else path.name)
-
-
-def _spellings(folder: Path) -> dict[str, list[str]]:
-    names = defaultdict(list)
-    try:
-        for name in (name for kind in contents(folder) for name in kind):
-            names[folded(name)].append(name)
-    except (MatrecError, ValueError):
-        pass  # reading the photo will say why
-    return names
