@@ -22,7 +22,7 @@ def read_rows(file):
 
 
 def test_bad_photos_get_a_row_that_says_why_and_the_rest_their_labels(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "BATCH", 4)
+    monkeypatch.setattr(reading, "BATCH_BYTES", 3 * 64 * 64 * 3)
     photos, out = write_photos(tmp_path / "new", count=3, first_seed=50), tmp_path / "out.csv"
     predict(model, [photos], out)
     sound = read_rows(out)

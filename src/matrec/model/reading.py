@@ -9,7 +9,7 @@ from matrec.core.errors import MatrecError
 from matrec.core.images import Image, tile_mean
 from matrec.core.parallel import parallel_map, worker_count
 
-BATCH = 64  # photos, for every eight workers
+BATCH = 64  # photos, or a multiple that gives each worker eight
 BATCH_BYTES = 512 << 20
 PROBE_SIDE = 256  # every method can take an image of this size
 
@@ -30,13 +30,12 @@ def read_batches(photos: Iterable[Any], read: Callable[[Any], Pieces], extractor
         except MatrecError as error:
             return error.with_traceback(None)
 
-    most = BATCH * max(1, worker_count() // 8)
     waiting: list[Pieces | MatrecError] = []
     size = 0
     for pieces in parallel_map(attempt, photos):
         waiting.append(pieces)
         size += sum(piece.nbytes for piece in pieces) if isinstance(pieces, list) else 0
-        if len(waiting) == most or size > BATCH_BYTES:
+        if (len(waiting) % BATCH == 0 and len(waiting) >= 8 * worker_count()) or size > BATCH_BYTES:
             yield _encode(waiting, extractor)
             waiting, size = [], 0
     if waiting:
