@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import s3c
+from benchmarks import deep, s3c
 from benchmarks.__main__ import as_row
 from benchmarks.harness import PHOTOS_VARIABLE, Ratio, photos, seconds
 from benchmarks.pages import markdown_table
@@ -42,6 +42,7 @@ def run(device: str) -> Iterator[Ratio]:
         print(f"Held-out bound on {name}: {max(estimator.history_['bound']):.1f}", flush=True)
     yield Ratio("Learn a dictionary and its encoder", "matrec on two cores", times["cpu"], times[device], "s")
     yield from s3c.compare(estimator, images)
+    yield deep.frozen_features(device, "half", 256)
 
 
 def main() -> int:

@@ -2,6 +2,7 @@
 dataset: kth-tips2-b
 splits: {train_specimens: 3}
 methods: {descriptors: [], s3c: [], deep: [], frozen: [frozen-resnet18, frozen, frozen-best]}
+pooling: {statistics: [mean, token], precision: half}
 variants:
   frozen:
     frozen-resnet18: {method: frozen, backbones: [resnet18.tv_in1k]}
