@@ -184,6 +184,12 @@ classify:
   classifiers: [linear, chi2, rbf, knn]
 
 # Material maps (docs/maps.md)
+maps:
+  # class names, as in {0: matrix, 1: oxide}
+  legend: {}
+  unlabelled: null  # the value of pixels without a class, beside transparent ones
+  scale: 1.0  # photos are mapped at this share of their size
+  steps: auto  # of training; auto: 800 for a megapixel, at most 2400
 
 # Other images to learn on, and models to save in artifacts/models/ (docs/pipeline.md)
 transfer:

@@ -11,7 +11,7 @@ from matrec.core.errors import MatrecError
 from matrec.core.program import as_program
 from matrec.core.settings import values_of
 from matrec.params import Params, load_params, optional_path
-from matrec.plan.graph import Plan
+from matrec.plan.choose import plan_for
 from matrec.plan.job import Job
 from matrec.steps.cache import trim
 from stages.common import ARTIFACTS, RUNTIME, job_file
@@ -22,7 +22,7 @@ FEATURE_STAGES = {"descriptors": "histograms", "deep": "train", "frozen": "backb
 def stage_jobs(params: Params) -> Iterator[tuple[Path, Job]]:
     """Each stage's file and job. A job takes as they are the outputs that dvc.yaml lists as its deps."""
     rows, exported = params.rows(), [params.row(name) for name in params["export"].methods]
-    plan = Plan(params, rows + exported, watch=True)
+    plan = plan_for(params, rows + exported, watch=True)
     if notes := plan.notes():
         print(notes, file=sys.stderr)
     yield job_file("download"), plan.download()

@@ -2,13 +2,13 @@
 
 import json
 import platform
+from importlib import import_module
 from pathlib import Path
 
 from matrec.core.device import describe_device
 from matrec.core.parallel import worker_count
 from matrec.plan.job import Job
 from matrec.steps.cache import save_timings, timings
-from matrec.steps.report import write_comparison
 from matrec.steps.runner import Runner
 from stages.common import ARTIFACTS, run
 
@@ -18,7 +18,7 @@ TIMINGS = Path("timings.lock")
 def report(runner: Runner, job: Job) -> None:
     inputs, out = runner.inputs(job), ARTIFACTS / job.output
     pin_timings([key for name, key in inputs.hashes.items() if name.startswith("results/")])
-    table = write_comparison(job, inputs, Path("metrics"), out)
+    table = import_module(f"matrec.steps.{job.step}").write_comparison(job, inputs, Path("metrics"), out)
     (out / "results.txt").write_text(f"{table}\n", encoding="utf-8")
     print(table)
 

@@ -8,8 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from matrec import LBP, load_model, read_image
-from matrec.model.material_map import label_windows
+from matrec import LBP, load_model
 from matrec.params import load_params
 from matrec.plan.graph import Plan
 from matrec.steps import encode, extract
@@ -116,15 +115,6 @@ def test_a_threshold_marks_an_unfamiliar_photo(matrec, model, tmp_path):
     save_image(tmp_path / "known.png", texture("stripes", 70))
     rows = read_rows(matrec("predict", model, "board.png", "known.png", "--threshold", "0.4"))
     assert [row["label"] for row in rows] == ["unknown", "stripes"]
-
-
-def test_a_map_finds_each_material_where_it_is(matrec, model, tmp_path):
-    halves = np.hstack([texture("grain", 80, size=192), texture("stripes", 80, size=192)])
-    _, labels = label_windows(load_model(model), halves)
-    assert (set(labels[:, :3].flat), set(labels[:, -3:].flat)) == ({"grain"}, {"stripes"})
-    save_image(tmp_path / "halves.png", halves)
-    matrec("predict", model, "halves.png", "--map")
-    assert read_image(tmp_path / "maps/halves.png.map.png").std() > 10
 
 
 def test_extract_gives_the_estimator_s_features(matrec, model, photo_folder):

@@ -76,9 +76,9 @@ def predict(
         ),
     ] = False,
     maps: Annotated[
-        bool, typer.Option("--map", help="Also draw the materials across each photo, into --map-dir.")
+        bool, typer.Option("--map", help="Also map each photo: a label image, an overlay and its areas.")
     ] = False,
-    map_dir: Annotated[Path, typer.Option(help="The folder for those pictures.")] = Path("maps"),
+    map_dir: Annotated[Path, typer.Option(help="The folder for the maps.")] = Path("maps"),
     trust: Trust = None,
     assignments: Assignments = None,
     file: ParamsFile = None,

@@ -1,11 +1,11 @@
 """The pipeline's comparison, without a checkout."""
 
+from importlib import import_module
 from pathlib import Path
 
 from matrec.commands.outputs import check_output
 from matrec.commands.workspace import workspace
 from matrec.params import Params
-from matrec.steps.report import write_comparison
 
 
 def evaluate(params: Params, out: Path) -> str:
@@ -14,4 +14,4 @@ def evaluate(params: Params, out: Path) -> str:
     check_output(out, params.general.source, params.general.masks, kind="report")
     with workspace(params) as space:
         job = space.plan(rows).report(rows)
-        return write_comparison(job, space.inputs(job), out, out)
+        return import_module(f"matrec.steps.{job.step}").write_comparison(job, space.inputs(job), out, out)

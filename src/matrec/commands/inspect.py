@@ -58,7 +58,7 @@ def inspect_photos(params: Params, everything: bool = False) -> Inspection:
         sections += [_classes(index), _sizes(index), section("Sets of duplicates", _duplicates(index))]
         try:
             check_content(name, index.labels.tolist())
-            sections.append(_split(index, params["splits"], seed))
+            sections.append(describe_split(index, params["splits"], seed))
         except MatrecError as error:
             found.problems.append(str(error).replace("\n", "\n  "))
     if notes := [f"{path}: {note}" for note, paths in found.notes.items() for path in paths]:
@@ -111,7 +111,7 @@ def _same(index: Index, members: list[int]) -> str:
     return " = ".join(index.paths[members])
 
 
-def _split(index: Index, settings: SplitSettings, seed: int) -> str:
+def describe_split(index: Index, settings: SplitSettings, seed: int) -> str:
     drawn = draw_splits(index, settings, seed)
     lines = (f"{len(train)} train, {len(test)} test" for train, test in drawn.splits)
     search = (

@@ -3,7 +3,6 @@
 import csv
 import io
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,9 +13,9 @@ from matrec.core.errors import MatrecError, listing
 from matrec.core.files import atomic
 from matrec.core.progress import progress
 from matrec.data.inputs import find_photos
-from matrec.data.listing import MAP_SUFFIX
 from matrec.data.settings import FileSettings
 from matrec.model.model import Model
+from matrec.model.reading import Batch
 from matrec.report.spreadsheet import as_text
 
 COLUMNS = ["path", "label", "probability"]
@@ -35,7 +34,7 @@ def predict(
     maps: Path | None = None,
     files: FileSettings | None = None,
 ) -> None:
-    """Write a CSV row for each photo to `out` or standard output, and a picture of each into `maps`.
+    """Write a CSV row for each photo to `out` or standard output, and the map of each into `maps`.
 
     A photo that cannot be used gets a row that says why, and an error is raised after the last row.
     """
@@ -48,22 +47,30 @@ def predict(
     print(summary, file=sys.stderr)
     columns = COLUMNS + (DETAILS + [f"p_{name}" for name in model.classes_]) * details
     failed: dict[Path, str] = {}
+    if maps:
+        from matrec.commands.draw_maps import mapped_batches
+
+        batches = mapped_batches(model, photos, maps, threshold)
+    else:
+        batches = model.batches(photos)
     with _output(out) as file:
         _write(file, columns)
-        for row in progress(_rows(model, photos, threshold, failed), "Labelling", len(photos)):
+        for row in progress(_rows(model, photos, batches, threshold, failed), "Labelling", len(photos)):
             _write(file, [row.get(column, "") for column in columns])
-    if maps:
-        _write_maps(model, [photo for photo in photos if photo not in failed], maps, threshold)
     if failed:
         problems = (f"{photo}: {reason}" for photo, reason in failed.items())
         raise MatrecError(f"{len(failed)} of {len(photos)} photos got no label:{listing(problems)}")
 
 
 def _rows(
-    model: Model, photos: list[Path], threshold: float | None, failed: dict[Path, str]
+    model: Model,
+    photos: list[Path],
+    batches: Iterator[Batch],
+    threshold: float | None,
+    failed: dict[Path, str],
 ) -> Iterator[Row]:
     names = iter(photos)
-    for problems, features in model.batches(photos):
+    for problems, features in batches:
         answers = zip(*model.explain(features, threshold), strict=True) if len(features) else iter(())
         for problem, photo in zip(problems, names, strict=False):
             if problem:
@@ -94,14 +101,3 @@ def _write(file: BinaryIO, cells: list[Any]) -> None:
     csv.writer(line).writerow(map(as_text, cells))  # its own line end makes it quote both \r and \n
     file.write(line.getvalue().removesuffix("\r\n").encode(errors="backslashreplace") + b"\n")
     file.flush()
-
-
-def _write_maps(model: Model, photos: list[Path], folder: Path, threshold: float | None) -> None:
-    from matrec.model.material_map import write_map
-
-    seen: Counter[str] = Counter()
-    for photo in progress(photos, "Maps"):
-        seen[photo.name.lower()] += 1
-        number = f".{count}" if (count := seen[photo.name.lower()]) > 1 else ""
-        write_map(model, photo, folder / f"{photo.name}{number}{MAP_SUFFIX}", threshold)
-    print(f"Maps: {folder}", file=sys.stderr)

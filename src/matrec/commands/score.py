@@ -8,7 +8,7 @@ from matrec.data.catalogue import DATASETS, is_subset
 from matrec.data.names import folded
 from matrec.data.store import Store
 from matrec.model.model import Details, Model
-from matrec.params import Params
+from matrec.params import Params, optional_path
 from matrec.plan.graph import Plan
 from matrec.report.headline import Outcome, named
 from matrec.splits.protocols import given_splits
@@ -20,6 +20,12 @@ from matrec.steps.task import Photos
 
 def score(params: Params, model: Model, threshold: float | None = None) -> str:
     """Figures and cautions, as text. Of a source with its own split, only the test photos count."""
+    if optional_path(params.general.masks):
+        from matrec.commands.masks import score_maps
+
+        return score_maps(params, model, threshold)
+    if hasattr(model, "legend"):
+        raise MatrecError("This model learned from masks. Give the photos' masks with --masks.")
     threshold = model.threshold_for(threshold)
     with workspace(params) as space:
         store = space.images(model)

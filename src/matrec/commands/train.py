@@ -1,12 +1,12 @@
 """From labelled photos to a model file."""
 
+from importlib import import_module
 from pathlib import Path
 
 from matrec.commands.outputs import check_output
 from matrec.commands.workspace import workspace
 from matrec.deep.processes import is_main_process
 from matrec.params import Params, Row
-from matrec.steps.export import train_model
 
 
 def train(params: Params, row: Row, classifier: str, out: Path, precision: float | None = None) -> None:
@@ -14,6 +14,6 @@ def train(params: Params, row: Row, classifier: str, out: Path, precision: float
     check_output(out, params.general.source, kind="model")
     with workspace(params) as space:
         job = space.plan([row]).model(row, classifier, precision or params["export"].precision)
-        trained = train_model(job, space.inputs(job))
+        trained = import_module(f"matrec.steps.{job.step}").train_model(job, space.inputs(job))
     if is_main_process():  # under torchrun, every process holds the same model
         trained.save(out)

@@ -14,6 +14,7 @@ from matrec.core.settings import values_of
 from matrec.data.pack import EACH_ALONE
 from matrec.data.store import Store
 from matrec.params import Params, Row, optional_path
+from matrec.plan.choose import plan_for
 from matrec.plan.graph import Plan, upstream
 from matrec.plan.job import Job
 from matrec.steps.cache import trim
@@ -37,7 +38,7 @@ class Workspace:
         return locate(dataset, optional_path(source))
 
     def plan(self, rows: list[Row]) -> Plan:
-        plan = Plan(self.params, rows)
+        plan = plan_for(self.params, rows)
         lines = [f"Device: {describe_device(self.params.general.device)}", plan.notes()]
         print(*filter(None, lines), sep="\n", file=sys.stderr)
         return plan

@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import onnx
 import torch
@@ -20,15 +21,22 @@ def to_onnx(module: nn.Module, *sides: int) -> onnx.ModelProto:
     shapes = torch.export.ShapesCollection()
     for example in examples:
         shapes[example] = {0: torch.export.Dim.DYNAMIC}
+    return traced(
+        module, examples, [f"pixels_{side}" for side in sides], shapes.dynamic_shapes(module, examples)
+    )
+
+
+def traced(module: nn.Module, examples: tuple[Tensor, ...], names: list[str], shapes: Any) -> onnx.ModelProto:
+    """`module` with inputs of these names, and the dynamic `shapes` that torch.export takes."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             module.eval(),
             examples,
-            input_names=[f"pixels_{side}" for side in sides],
+            input_names=names,
             output_names=["features"],
             opset_version=OPSET,
-            dynamic_shapes=shapes.dynamic_shapes(module, examples),
+            dynamic_shapes=shapes,
             verbose=False,
         )
     assert program is not None

@@ -6,16 +6,18 @@ from math import ceil
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import intrinsic
 
+from matrec.core.errors import MatrecError
 from matrec.core.estimator import Extractor, Features
-from matrec.core.images import Image
+from matrec.core.images import Image, to_grey
+from matrec.core.jit import compiled
 from matrec.core.settings import settings
 from matrec.descriptors.patterns import BAND_BYTES, TAPS, Pattern, grey_bands, pattern_codes
 from matrec.descriptors.settings import LBPSettings, Mapping, MLBPSettings, check_points
 
 UNIT = 8_000_000  # an interpolation weight of 1: decimal, and 255 times it fits into 32 bits
+CELL, MOST_CELL_BINS = 8, 1024  # of dense features
 LANES = 4  # copies of a histogram, so that a run of equal codes does not queue on one counter
 
 
@@ -46,6 +48,10 @@ class LBP(LBPSettings, Extractor):
     def _encode(self, images: list[Image]) -> Features:
         return np.stack([histograms(image, [self.points], [self.radius], self.mapping) for image in images])
 
+    def dense(self, image: Image) -> list[np.ndarray]:
+        """A histogram for each cell of the image, for material maps."""
+        return [cell_histograms(image, [self.points], [self.radius], self.mapping)]
+
 
 @settings
 class MLBP(MLBPSettings, Extractor):
@@ -65,6 +71,10 @@ class MLBP(MLBPSettings, Extractor):
     def _encode(self, images: list[Image]) -> Features:
         return np.stack([histograms(image, self.points, self.radii, self.mapping) for image in images])
 
+    def dense(self, image: Image) -> list[np.ndarray]:
+        """Histograms for each cell of the image, for material maps."""
+        return [cell_histograms(image, self.points, self.radii, self.mapping)]
+
 
 def histograms(image: Image, points: Sequence[int], radii: Sequence[float], mapping: Mapping) -> np.ndarray:
     """One histogram for each circle, over the pixels that the largest leaves, end to end in float32."""
@@ -73,12 +83,37 @@ def histograms(image: Image, points: Sequence[int], radii: Sequence[float], mapp
     tallies = [np.zeros((LANES, len(table)), np.int64) for table in tables]
     for grey in grey_bands(image, margin):
         for count, radius, tally in zip(points, radii, tallies, strict=True):
-            codes = pattern_codes(grey, _circle(count, radius), margin)
-            if mapping in ("u2", "riu2"):
-                _number_uniform(codes, count)
-            _count(codes, tally)
+            _count(_numbered_codes(grey, count, radius, margin, mapping), tally)
     counts = [np.bincount(table, tally.sum(0)) for table, tally in zip(tables, tallies, strict=True)]
     return (np.concatenate(counts) / counts[0].sum()).astype(np.float32)
+
+
+def cell_histograms(
+    image: Image, points: Sequence[int], radii: Sequence[float], mapping: Mapping
+) -> np.ndarray:
+    """`histograms` of each `CELL` x `CELL` pixels, as (rows, columns, bins). The image's rim is mirrored."""
+    margin = ceil(max(radii))
+    grey = np.pad(to_grey(image), margin, mode="symmetric")
+    rows, columns = (np.arange(side) // CELL for side in image.shape[:2])
+    cells = (rows[:, None] * (columns[-1] + 1) + columns).ravel()
+    sizes, parts = np.bincount(cells), []
+    for count, radius in zip(points, radii, strict=True):
+        table = _bins(count, mapping)
+        if (bins := int(table.max()) + 1) > MOST_CELL_BINS:
+            raise MatrecError(f"{bins} patterns are too many for a map. Use fewer points, or lbp-u2.")
+        found = table[_numbered_codes(grey, count, radius, margin, mapping)]
+        parts.append(np.bincount(cells * bins + found, minlength=len(sizes) * bins).reshape(-1, bins))
+    return (np.hstack(parts) / sizes[:, None]).astype(np.float32).reshape(rows[-1] + 1, columns[-1] + 1, -1)
+
+
+def _numbered_codes(
+    grey: np.ndarray, points: int, radius: float, margin: int, mapping: Mapping
+) -> np.ndarray:
+    """For each pixel, its place in the table of `_bins`."""
+    codes = pattern_codes(grey, _circle(points, radius), margin)
+    if mapping in ("u2", "riu2"):
+        _number_uniform(codes, points)
+    return codes
 
 
 @cache
@@ -115,7 +150,7 @@ def _lower_ones(_: Any, word: Any) -> Any:
 _ones: Any = intrinsic(_lower_ones)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _number_uniform(codes: np.ndarray, points: int) -> None:
     """Replace codes by numbers: no ones, each run of ones by length and place, all ones, the rest."""
     u32 = np.uint32  # the casts keep the vector lanes 32 bits wide
@@ -130,7 +165,7 @@ def _number_uniform(codes: np.ndarray, points: int) -> None:
         codes[i] = number if starts else (full if code else u32(0))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _count(codes: np.ndarray, tally: np.ndarray) -> None:
     rounds = len(codes) // LANES
     for i in range(rounds):

@@ -1,16 +1,17 @@
 """The `maps` section of params.yaml."""
 
 from dataclasses import field
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Interval
 
-from matrec.core.settings import Count, settings
+from matrec.core.errors import MatrecError
+from matrec.core.settings import Count, section, settings
 
 
 @settings
 class MaskSettings:
-    """What the values in masks mean. A value is a number, or a colour such as ff0000."""
+    """What the values in masks mean. A value is a number, a colour such as red or ff0000, or a label."""
 
     legend: dict[int | str, str] = field(default_factory=dict)  # class names, as in {0: matrix, 1: oxide}
     unlabelled: int | str | None = None  # the value of pixels without a class, beside transparent ones
@@ -20,10 +21,17 @@ class MaskSettings:
 class SegmentSettings:
     """How a map is learned."""
 
-    scale: Annotated[float, Interval(gt=0, le=1)] = 1.0  # photos are mapped at this share of their size
-    steps: Count = 1000  # of training the head
+    scale: Annotated[float, Interval(ge=0.02, le=1)] = 1.0  # photos are mapped at this share of their size
+    steps: Count | Literal["auto"] = "auto"  # of training; auto: 800 for a megapixel, at most 2400
 
 
-@settings
+@section("maps")
 class MapSettings(SegmentSettings, MaskSettings):
-    methods: tuple[str, ...] = ("frozen",)  # compared when `masks` is set: frozen, lbp*, mlbp or s3c*
+    """Used when `masks` is set."""
+
+
+def no_dense_features(name: str) -> MatrecError:
+    return MatrecError(
+        f"{name} has no dense features, so it cannot learn from masks. Select frozen, mlbp, an lbp or s3c in "
+        "its place, with --method or under `methods`."
+    )

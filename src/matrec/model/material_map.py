@@ -1,69 +1,95 @@
-"""A picture of the materials across one photo, from sliding windows."""
+"""Models that map: one learned from masks, and any model of whole photos."""
 
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import field
+from functools import partial
+from typing import Any
 
+import cv2
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
-from matrec.core.files import atomic
-from matrec.core.images import Image, LazyImages, to_grey
-from matrec.data.crop import load_pieces, shrink
+from matrec.core.errors import MatrecError
+from matrec.core.images import Image
+from matrec.core.settings import settings
+from matrec.core.storage import Storable
+from matrec.data.crop import cut_region
 from matrec.data.settings import CropSettings
-from matrec.model.model import UNKNOWN, Model
+from matrec.maps.labels import UNLABELLED
+from matrec.maps.tiling import TILE, MaterialMap, draw_map, padded, rescale
+from matrec.model.model import Details, Model
+from matrec.model.reading import Batch
 
-SMALLEST_WINDOW = 96
-MOST_WINDOWS_ACROSS = 16
-PICTURE_SIDE = 1024
-
-
-def label_windows(
-    model: Model, photo: Path | Image, threshold: float | None = None
-) -> tuple[Image, np.ndarray]:
-    """The photo at the scale that the model knows, and a (rows, columns) grid of labels that covers it."""
-    crop = CropSettings(**model.crop)
-    whole = CropSettings(max_side=0 if crop.tiles else crop.max_side, region=crop.region)
-    [image] = load_pieces(photo, whole, model.levels)
-    short_side = min(image.shape[:2])
-    window = min(short_side, (crop.tiles and crop.max_side) or max(SMALLEST_WINDOW, short_side // 3))
-    tops, lefts = (_window_starts(side, window) for side in image.shape[:2])
-    corners = [(top, left) for top in tops for left in lefts]
-    windows = LazyImages(lambda at: image[at[0] : at[0] + window, at[1] : at[1] + window].copy(), corners)
-    labels = model.label_features(model.extractor.transform(windows), threshold).labels
-    return image, labels.reshape(len(tops), len(lefts))
+Mapper = Callable[[Image, float | None], MaterialMap]  # from an image and a threshold
 
 
-def write_map(model: Model, photo: Path, out: Path, threshold: float | None = None) -> None:
-    """Write the photo beside itself tinted by material, with a legend, as a PNG."""
-    image, labels = label_windows(model, photo, threshold)
-    picture = shrink(image, PICTURE_SIDE)
-    height, width = picture.shape[:2]
-    colours = _palette(model.classes_)
-    figure = Figure(figsize=(11, np.clip(4.6 * height / width, 2, 8)), layout="constrained")
-    # The tint lies on grey, since the photo's own colours would turn it away from the legend's.
-    for axes, shown in zip(figure.subplots(1, 2), (picture, to_grey(picture)), strict=True):
-        axes.imshow(shown, cmap="gray", vmin=0, vmax=255)
-        axes.set_axis_off()
-    tint = np.array([[colours[label] for label in row] for row in labels])
-    figure.axes[1].imshow(tint, alpha=0.55, extent=(-0.5, width - 0.5, height - 0.5, -0.5))
-    names, counts = np.unique(labels, return_counts=True)
-    order = np.argsort(-counts, kind="stable")
-    texts = [f"{counts[i] / labels.size:.0%}  {names[i]}" for i in order]
-    legend = figure.legend([Patch(color=colours[names[i]]) for i in order], texts, loc="outside right center")
-    for text in legend.get_texts():
-        text.set_parse_math(False)
-    with atomic(out) as draft:
-        figure.savefig(draft, format="png", dpi=120)
+@settings
+class MeanScores(Storable):
+    """The classifier and the test of familiarity of a `MapModel`, whose features hold both answers."""
+
+    classes_: np.ndarray
+    limit_: float = 0.0
+
+    def predict_proba(self, features: np.ndarray) -> np.ndarray:
+        return features[:, :-1]
+
+    def score(self, features: np.ndarray) -> np.ndarray:
+        return features[:, -1]
 
 
-def _window_starts(side: int, window: int) -> np.ndarray:
-    """Windows centred on equal cells, and shifted inwards at the edges."""
-    cells = min(MOST_WINDOWS_ACROSS, max(1, round(2 * side / window)))
-    centres = (np.arange(cells) + 0.5) * side / cells
-    return np.clip(centres - window / 2, 0, side - window).astype(int)
+@settings
+class MapModel(Model):
+    """A model learned from masks. Its `extractor` is a `Segmenter`.
+
+    A whole photo's probabilities and familiarity are the means over its pixels.
+    """
+
+    legend: dict[str, str] = field(default_factory=dict)  # from the values in its masks to classes
+
+    def batches(self, photos: Iterable[Any]) -> Iterator[Batch]:
+        for photo in photos:
+            try:
+                region = cut_region(self.read(photo), CropSettings(**self.crop))
+            except MatrecError as error:
+                yield Batch([error], np.empty((0, len(self.classes_) + 1), np.float32))
+            else:
+                yield Batch([None], self.extractor.map(region).means[None])
+
+    def explain(self, features: np.ndarray, threshold: float | None = None) -> Details:
+        """The threshold is for pixels. A photo of mixed materials is not unsure, but can be unfamiliar."""
+        return super().explain(features, None if self.threshold_for(threshold) is None else 0)
+
+    def outputs(self, image: Image) -> tuple[np.ndarray, float]:
+        """What the exported graph should give: probabilities (height, width, classes), and familiarity."""
+        working = rescale(image, self.extractor.scale)
+        scores = self.extractor.scores(padded(working))[:, : working.shape[0], : working.shape[1]]
+        planes = [cv2.resize(plane, image.shape[1::-1]) for plane in scores[:-1]]
+        return np.dstack(planes), float(scores[-1].mean())
 
 
-def _palette(classes: np.ndarray) -> dict[str, tuple[float, float, float]]:
-    shades = colormaps["tab10" if len(classes) <= 10 else "turbo"].resampled(max(len(classes), 10))
-    return {UNKNOWN: (0.0, 0.0, 0.0)} | {name: shades(index)[:3] for index, name in enumerate(classes)}
+def mapper(model: Model) -> Mapper:
+    """What draws this model's maps. Several threads may call it."""
+    if isinstance(model, MapModel):
+        return model.extractor.map
+    from matrec.maps.regions import RegionScorer, poolable_parts
+
+    if len(model.classes_) > UNLABELLED:
+        raise MatrecError(f"A map can show {UNLABELLED} classes, and this model has {len(model.classes_)}.")
+    parts, crop = poolable_parts(model.extractor), CropSettings(**model.crop)
+    scorer = RegionScorer(model.extractor, parts, partial(_verdicts, model))
+    side = parts[0].sizes[0] if parts else 0  # at which a backbone saw a training photo, or a tile of one
+
+    def draw(image: Image, threshold: float | None) -> MaterialMap:
+        longest = max(image.shape[:2])
+        if crop.tiles:
+            scale = min(1, side / crop.max_side) if side and crop.max_side else 1
+        else:
+            scale = max(side, min(longest, crop.max_side or TILE)) / longest
+        return draw_map(scorer, len(model.classes_), image, scale, threshold)
+
+    return draw
+
+
+def _verdicts(model: Model, features: np.ndarray) -> np.ndarray:
+    details = model.explain(features)
+    familiar = np.where(details.familiarity < model.novelty.limit_, -1, 1)
+    return np.column_stack([details.probabilities, familiar])

@@ -91,6 +91,12 @@ class Model(storage.Storable):
         """A number for each photo, higher for the classes that the model knows."""
         return self.novelty.score(self.transform(X))
 
+    def segment(self, photo: Any) -> np.ndarray:
+        """The material of each pixel of one photo: (height, width) uint8 indices into `classes_`."""
+        from matrec.model.material_map import mapper
+
+        return mapper(self)(self.read(photo), None).labels
+
     def label_features(self, features: np.ndarray, threshold: float | None = None) -> Predictions:
         """`label`, from what `transform` gave."""
         details = self.explain(features, threshold)

@@ -10,6 +10,8 @@ from matrec.plan.memo import digest
 from matrec.steps import cache
 from matrec.steps.inputs import KEY_FILE, SPLITS_FILE, Inputs
 
+STORES = "crop", "crop_masks"
+
 
 class Runner:
     """Works among the outputs under `root`. What it lacks goes into the user's cache, or into `scratch`.
@@ -36,7 +38,7 @@ class Runner:
         """The job's output, which is made only if it is nowhere to be had."""
         if job.code is None:
             return self.root / job.output
-        if job.step == "crop":  # only reading a source shows what it holds
+        if job.step in STORES:  # only reading a source shows what it holds
             if (name := digest(job.settings)) not in self._stores:
                 self._stores[name] = self._run(job, self.scratch / f"{job.name}-{name}")
             return self._stores[name]
@@ -57,7 +59,7 @@ class Runner:
 
     def hash(self, job: Job) -> str:
         """What later jobs know of an output. Images and splits count by content, whatever led to them."""
-        if job.code and job.step not in ("crop", "split"):
+        if job.code and job.step not in (*STORES, "split"):
             return self.key(job)
         if (folder := self.find(job)) not in self._hashes:
             text = (folder / (SPLITS_FILE if job.step == "split" else KEY_FILE)).read_text(encoding="utf-8")

@@ -14,7 +14,9 @@ from matrec.core.images import Image
 from matrec.data.settings import CropSettings
 from matrec.model.exporting import head
 from matrec.model.exporting.graph import Graph, Value
+from matrec.model.exporting.maps import map_graph
 from matrec.model.exporting.pixels import pieces, square
+from matrec.model.material_map import MapModel
 from matrec.model.model import Model
 
 TOLERANCE = 0.03  # of a probability
@@ -52,13 +54,12 @@ def _features(g: Graph, pixels: Value, extractor: Any, method: str) -> Value:
 
 def export(model: Any) -> tuple[bytes, float]:
     """The checked file's content, and the largest difference of a probability from the model's."""
-    proto = to_onnx(model) if isinstance(model, Model) else model.onnx_graph()
+    proto = map_graph(model.extractor, model.method) if isinstance(model, MapModel) else to_onnx(model)
     if sum(tensor.ByteSize() for tensor in proto.graph.initializer) > onnx.checker.MAXIMUM_PROTOBUF:
         raise MatrecError("One ONNX file holds at most 2 GB. Train with fewer or smaller backbones.")
     proto.producer_name, proto.producer_version = "matrec", __version__
     facts = {"classes": model.classes_.tolist(), "method": model.method}
-    if isinstance(model, Model):
-        facts |= {"threshold": model.threshold or 0.0, "familiarity_threshold": model.novelty.limit_}
+    facts |= {"threshold": model.threshold or 0.0, "familiarity_threshold": model.novelty.limit_}
     if model.levels:
         facts["levels"] = model.levels
     onnx.helper.set_model_props(proto, {key: json.dumps(value) for key, value in facts.items()})
@@ -79,11 +80,11 @@ def _check(content: bytes, model: Any) -> float:
     session, largest = open_session(content), 0.0
     for image in map(_probe, PROBE_SIZES):
         found = session.run(["probabilities", "familiarity"], {"image": image[None]})
-        if isinstance(model, Model):
+        if not isinstance(model, MapModel):
             _, probabilities, familiarity, _ = model.explain(model.transform([image]))
         else:
             probabilities, familiarity = model.outputs(image)
-        gap = np.abs(found[0] - probabilities).max()
+        gap = np.abs(found[0] - probabilities).max(axis=-1).mean()  # of a map, the mean over its pixels
         drift = np.abs(found[1] - familiarity).max() / max(1, np.abs(familiarity).max())
         if not (gap <= TOLERANCE and drift <= TOLERANCE):
             raise MatrecError(

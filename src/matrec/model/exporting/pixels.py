@@ -30,6 +30,12 @@ def square(g: Graph, pixels: Value, side: int, share: float = 1.0) -> Value:
     return _resample(g, pixels, *(_bicubic(g, length, side, share) for length in _lengths(g, pixels)))
 
 
+def scaled(g: Graph, pixels: Value, scale: float) -> Value:
+    """Averaged down to `scale` times the size."""
+    weights = (_area(g, length, g.Max(_share_of(length, scale), [1])) for length in _lengths(g, pixels))
+    return _resample(g, pixels, *weights)
+
+
 def _shrink(g: Graph, pixels: Value, max_side: int) -> Value:
     longest = g.Max(*_lengths(g, pixels))
     shrunk = [g.Max(_rounded(length * max_side, longest), [1]) for length in _lengths(g, pixels)]
@@ -64,14 +70,14 @@ def _resample(g: Graph, pixels: Value, down: Value, across: Value) -> Value:
 def _region(g: Graph, pixels: Value, axis: int, start: float, stop: float) -> Value:
     if (start, stop) == (0, 1):
         return pixels
-    length = _length(g, pixels, axis)
+    length = length_of(g, pixels, axis)
     first, last = (_share_of(length, share) for share in (start, stop))
     first = g.Min(first, length - 1)
     return g.Slice(pixels, first, g.Max(first + 1, last), [axis])
 
 
 def _tiles(g: Graph, pixels: Value, axis: int, crop: CropSettings) -> list[Value]:
-    length = _length(g, pixels, axis)
+    length = length_of(g, pixels, axis)
     side = g.Max(g.Min(length / crop.tiles, [crop.max_side] if crop.max_side else length), [1])
     starts = (length * (2 * cell + 1) / (2 * crop.tiles) - side / 2 for cell in range(crop.tiles))
     return [g.Slice(pixels, start, start + side, [axis]) for start in starts]
@@ -79,7 +85,7 @@ def _tiles(g: Graph, pixels: Value, axis: int, crop: CropSettings) -> list[Value
 
 def _area(g: Graph, length: Value, shrunk: Value) -> Value:
     """(shrunk, length): how much of each new pixel each old one covers."""
-    new, old = g.Unsqueeze(_count(g, shrunk), [1]) * length, _count(g, length) * shrunk
+    new, old = g.Unsqueeze(indices_below(g, shrunk), [1]) * length, indices_below(g, length) * shrunk
     overlaps = g.Min(new + length, old + shrunk) - g.Max(new, old)
     return g.Relu(overlaps.to(FLOAT)) / length.to(FLOAT)
 
@@ -87,7 +93,7 @@ def _area(g: Graph, length: Value, shrunk: Value) -> Value:
 def _bicubic(g: Graph, length: Value, side: int, share: float) -> Value:
     """(side, length): Pillow's antialiased cubic filter, over the middle `share` of the pixels."""
     window = g.Max(_share_of(length, share), [1])
-    old = _count(g, length) - _share_of(length - window, 0.5)
+    old = indices_below(g, length) - _share_of(length - window, 0.5)
     inside = g.And(g.GreaterOrEqual(old, 0), g.Less(old, window)).to(FLOAT)
     # Twice the distance between centres, in units of 1 / side of a pixel: whole numbers, so exact.
     gaps = (old * 2 + 1) * side - window * [[2 * new + 1] for new in range(side)]
@@ -97,16 +103,16 @@ def _bicubic(g: Graph, length: Value, side: int, share: float) -> Value:
     return weights / g.ReduceSum(weights, [1])
 
 
-def _length(g: Graph, pixels: Value, axis: int) -> Value:
+def length_of(g: Graph, pixels: Value, axis: int) -> Value:
     return g.Gather(g.Shape(pixels), [axis])
 
 
 def _lengths(g: Graph, pixels: Value) -> list[Value]:
     """Height and width, as integers of shape (1,)."""
-    return [_length(g, pixels, axis) for axis in (1, 2)]
+    return [length_of(g, pixels, axis) for axis in (1, 2)]
 
 
-def _count(g: Graph, length: Value) -> Value:
+def indices_below(g: Graph, length: Value) -> Value:
     return g.Range(0, g.Squeeze(length, [0]), 1)
 
 
