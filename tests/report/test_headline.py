@@ -70,6 +70,7 @@ def test_one_set_of_answers_is_described_in_the_same_words():
     outcome = Outcome.of(labels, np.where(np.arange(64) < 58, labels, "unknown"))
     assert outcome.figures()[1] == "Accuracy: 90.6% (58 of 64 photos)"
     assert outcome.cautions()[-2:] == ["Never found: c (0 of 4).", *scarce_classes(labels)]
+    assert Outcome.of(["a"] * 9, ["a"] * 9).cautions()[0].startswith("Only one class was tested")
     assert "c (4)" in scarce_classes(labels)[0]
     assert "each class" in scarce_classes(labels, np.arange(64) // 15 * 2 + np.arange(64) % 2)[0]
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from matrec.report import pictures
 from matrec.report.evidence import Evidence, json_bytes
 from matrec.report.spreadsheet import csv_bytes
 
-Content = bytes | pd.DataFrame | dict[str, Any]
+Content: TypeAlias = bytes | pd.DataFrame | dict[str, Any]
 
 _CURVES = {"dictionary": "examples", "training": "epoch", "learning": "specimens"}
 

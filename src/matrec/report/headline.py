@@ -149,7 +149,11 @@ class Outcome:
     def cautions(self) -> list[str]:
         """What a reader of the figures must know before relying on them."""
         lines = []
-        if not self.beats_guessing:
+        if np.count_nonzero(self.tested) == 1:
+            lines.append(
+                "Only one class was tested, so a model that always gives that answer would be perfect."
+            )
+        elif not self.beats_guessing:
             lines.append("These photos do not show that it does better than guessing.")
         if len(never := np.flatnonzero(self.recalls == 0)):
             counts = (f"{self.classes[k]} (0 of {self.tested[k]})" for k in never)

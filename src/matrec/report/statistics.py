@@ -69,7 +69,7 @@ class Tally:
 
     @property
     def tested(self) -> np.ndarray:
-        return self.totals.any(axis=1)
+        return self.totals.sum(axis=1) > 0
 
     def part(self, index: int) -> "Tally":
         """One part alone, such as the recall of one class."""
