@@ -30,9 +30,14 @@ def inspect(
 ) -> None:
     """Show problems, classes, sizes, duplicates and the split. Exits with 1 if something needs mending."""
     params = read_params(file, assignments, source, dataset, preset=preset, masks=masks)
-    from matrec.commands.inspect import inspect_photos
+    from matrec.params import optional_path
 
-    text, has_problems = inspect_photos(params, everything)
+    if optional_path(params.general.masks):
+        from matrec.commands.masks import inspect_masks as inspect_source
+    else:
+        from matrec.commands.inspect import inspect_photos as inspect_source
+
+    text, has_problems = inspect_source(params, everything)
     print(text)
     raise typer.Exit(int(has_problems))
 
@@ -42,7 +47,9 @@ def evaluate(
     source: Source = None,
     method: Annotated[
         list[str] | None,
-        typer.Option(help=f"{METHOD_HELP} Repeat to compare. Default: lbp-u2, s3c and frozen."),
+        typer.Option(
+            help=f"{METHOD_HELP} Repeat to compare. Default: lbp-u2, s3c and frozen; with masks, frozen."
+        ),
     ] = None,
     masks: Masks = None,
     dataset: Dataset = None,
@@ -53,7 +60,7 @@ def evaluate(
     """Compare methods on the same splits, and write a report."""
     params = read_params(file, assignments, source, dataset, preset=preset, masks=masks)
     if method or "methods" not in params.given:
-        params = params.selecting(method or ["lbp-u2", "s3c", "frozen"])
+        params = params.selecting(method or ["lbp-u2", "s3c"] * (not masks) + ["frozen"])
     from matrec.commands.evaluate import evaluate
 
     print(evaluate(params, out))

@@ -23,6 +23,8 @@ _controllers: dict[int, ThreadpoolController] = {}
 
 def worker_count(item_bytes: int = 0, device: str = "cpu") -> int:
     """How many blocks may be in flight, given the memory that each needs on the device."""
+    if device == "mps":  # its command queue is not safe to share among threads
+        return 1
     from joblib import cpu_count  # slow to import, and a lone item never asks
 
     runtime = current()
