@@ -11,8 +11,18 @@ from benchmarks.harness import PHOTOS_VARIABLE, Ratio
 from benchmarks.pages import markdown_table, replace_block
 
 PAGE = Path(__file__).parents[1] / "docs/speed.md"
-MODULES = ("s3c", "s3c_learning", "descriptors", "classify", "deep", "methods", "interfaces", "scale")
-ON_AN_OLD_CPU = ("s3c-avx2", "deep-avx2")
+MODULES = (
+    "s3c",
+    "s3c_learning",
+    "descriptors",
+    "classify",
+    "deep",
+    "frozen",
+    "methods",
+    "interfaces",
+    "scale",
+)
+ON_AN_OLD_CPU = ("s3c-avx2", "deep-avx2", "frozen-avx2")
 # No bf16, no AVX-512 and no compiler, for matrec and its peers alike.
 OLD_CPU = {
     "ATEN_CPU_CAPABILITY": "avx2",

@@ -49,11 +49,7 @@ def stage_jobs(params: Params) -> Iterator[tuple[Path, Job]]:
 
 
 def check_sources(params: Params) -> None:
-    transfers = any(
-        params.row(name).method.transfer
-        for name in [row.name for row in params.rows()] + list(params["export"].methods)
-    )
-    paths = params.general.source, params.general.masks, *[params["transfer"].source] * transfers
+    paths = params.general.source, params.general.masks, params["transfer"].source
     for path in filter(None, map(optional_path, paths)):
         if not path.exists():
             raise MatrecError(f"The source {path} does not exist. Give an absolute path, without ~.")

@@ -2,7 +2,6 @@
 
 import json
 import platform
-from importlib import import_module
 from pathlib import Path
 
 from matrec.core.device import describe_device
@@ -18,7 +17,7 @@ TIMINGS = Path("timings.lock")
 def report(runner: Runner, job: Job) -> None:
     inputs, out = runner.inputs(job), ARTIFACTS / job.output
     pin_timings([key for name, key in inputs.hashes.items() if name.startswith("results/")])
-    table = import_module(f"matrec.steps.{job.step}").write_comparison(job, inputs, Path("metrics"), out)
+    table = job.module().write_comparison(job, inputs, Path("metrics"), out)
     (out / "results.txt").write_text(f"{table}\n", encoding="utf-8")
     print(table)
 

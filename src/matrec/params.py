@@ -91,6 +91,9 @@ class Row:
     settings: dict[str, Any]
     parts: tuple["Row", ...] = ()  # the rows that a `concat` joins
 
+    def with_parts(self) -> list["Row"]:
+        return [self, *(row for part in self.parts for row in part.with_parts())]
+
     def estimator(self) -> Any:
         parts = {"extractors": tuple(part.estimator() for part in self.parts)} if self.parts else {}
         return self.method.estimator_class()(**self.settings, **parts)
@@ -184,6 +187,11 @@ class Params:
         sections = {name: values_of(section) for name, section in self.sections.items()}
         tree = values_of(self.general) | {"methods": values_of(self.selection), "variants": variants}
         return json.loads(json.dumps(tree | sections, default=str))  # tuples become lists
+
+    def changes(self) -> dict[str, Any]:
+        """The values that differ from their defaults, by dotted key."""
+        defaults = flatten(Params({}).plain())
+        return {key: value for key, value in flatten(self.plain()).items() if value != defaults.get(key)}
 
     def _concatenation(self, name: str, given: dict[str, Any], within: tuple[str, ...]) -> Row:
         names = parse(ConcatSettings, given, f"{name}: ").parts

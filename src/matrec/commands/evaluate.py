@@ -1,6 +1,5 @@
 """The pipeline's comparison, without a checkout."""
 
-from importlib import import_module
 from pathlib import Path
 
 from matrec.commands.outputs import check_output
@@ -14,4 +13,4 @@ def evaluate(params: Params, out: Path) -> str:
     check_output(out, params.general.source, params.general.masks, kind="report")
     with workspace(params) as space:
         job = space.plan(rows).report(rows)
-        return import_module(f"matrec.steps.{job.step}").write_comparison(job, space.inputs(job), out, out)
+        return job.module().write_comparison(job, space.inputs(job), out, out)

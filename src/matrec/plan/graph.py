@@ -2,21 +2,21 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from matrec import __version__
 from matrec.core.settings import SECTIONS, values_of
 from matrec.data.catalogue import DATASETS
 from matrec.data.reach import files_outside
+from matrec.deep.settings import DEFAULT_BACKBONE
 from matrec.deep.sources import find_weights, supplied
 from matrec.methods import METHODS, Method
-from matrec.params import Params, Row, flatten, optional_path
+from matrec.params import Params, Row, optional_path
+from matrec.plan.account import provenance, row_settings, run_settings, train_command
 from matrec.plan.code import Code, code_of
-from matrec.plan.job import Job
+from matrec.plan.job import Job, upstream  # noqa: F401
 from matrec.plan.memo import Memo, content_hash, files_hash
 from matrec.plan.recipe import Recipe, backbones, reference
 
@@ -32,14 +32,11 @@ class Plan:
         self.params, self.rows, self.watch, self.general = params, rows, watch, params.general
         self.masks = optional_path(self.general.masks)
         users = defaultdict(list)
-        for row in self._with_parts(rows):
+        for row in (part for whole in rows for part in whole.with_parts()):
             if names := backbones(row.settings):
                 users[row.settings["weights"]] += names
         for source, names in users.items():
-            searched = (
-                self._search and self._search.settings["weights"] == source and Path(source or "").is_dir()
-            )
-            if not searched:
+            if not (source and self._search and self._search.settings["weights"] == source):
                 supplied(names, source)
 
     def download(self) -> Job:
@@ -83,25 +80,21 @@ class Plan:
         recipes = {row.name: self.recipe(row) for row in rows}
         results = {f"results/{row.name}": self.result(row) for row in rows}
         source = optional_path(self.general.source)
-        settings: dict[str, Any] = {
-            "run": {key: value for key, value in self.params.plain().items() if key in self._keys(rows)},
-            "rows": {row.name: _row_settings(row, recipes[row.name]) for row in rows},
+        searching = {"weights"} if self._search and self._search.settings["weights"] else set()
+        settings = {
+            "run": run_settings(self.params, self._keys(rows)),
+            "rows": {row.name: row_settings(row, recipes[row.name]) for row in rows},
             "source": source.name if source else "",
-            "commands": {row.name: self._train_command(row) for row in rows},
-            "provenance": _provenance(recipes, [self._images, self.splits(), *results.values()]),
+            "commands": {
+                row.name: train_command(self.params, row, self._keys([row]) | searching) for row in rows
+            },
+            "provenance": provenance(recipes, [self._images, self.splits(), *results.values()]),
         }
-        settings["run"].pop("weights", None)  # metrics/ is committed, and must name no one's folders
-        settings["run"].get("transfer", {}).pop("source", None)
         return _job("report", "report", settings, images=self._images, splits=self.splits(), **results)
 
     def model(self, row: Row, classifier: str, precision: float = 0.0) -> Job:
-        settings = {
-            "method": row.name,
-            "classifier": classifier,
-            "precision": precision,
-            "seed": self.general.seed,
-        }
-        settings |= {"crop": self._section("crop"), "device": self.general.device} | self._classifying()
+        settings = {"method": row.name, "classifier": classifier, "precision": precision}
+        settings |= {"crop": self._section("crop"), "seed": self.general.seed} | self._classifying()
         inputs = {"images": self._images, "splits": self.splits(for_model=True)} | self._transfer(row)
         return _job("export", f"models/{row.name}.matrec", settings, self.recipe(row), **inputs)
 
@@ -118,7 +111,7 @@ class Plan:
         """A remark on any changed setting that this run does not take."""
         used = {"dataset", "source", "masks", "weights", "device", "methods", "variants", "export", "runtime"}
         used |= self._keys(self.rows)
-        unused = ", ".join(key for key in self._changes() if key.partition(".")[0] not in used)
+        unused = ", ".join(key for key in self.params.changes() if key.partition(".")[0] not in used)
         return f"Note: this source and these methods make no use of {unused}." if unused else ""
 
     @cached_property
@@ -130,12 +123,8 @@ class Plan:
         """The features in which look-alikes are sought: the default method's, whichever rows are compared."""
         if not self.params["splits"].search or DATASETS[self.general.dataset].protocol != "k-fold":
             return None
-        row, source = (
-            Params({"device": self.general.device}).row("frozen"),
-            optional_path(self.general.weights),
-        )
-        [name] = backbones(row.settings)
-        weights = self.general.weights if source and find_weights(name, str(source)) else None
+        row, source = Params({"device": self.general.device}).row("frozen"), self.general.weights
+        weights = source if optional_path(source) and find_weights(DEFAULT_BACKBONE, source) else None
         return Recipe.of(row.method.estimator, row.settings | {"weights": weights}, download=False)
 
     def _crop(self, role: str, chosen: Any, labelled: bool, masks: Path | None = None) -> Job:
@@ -173,10 +162,6 @@ class Plan:
             for number, (name, learns, values) in enumerate(memo.table["parts"])
         ]
 
-    def _with_parts(self, rows: list[Row]) -> Iterator[Row]:
-        for row in rows:
-            yield from (row, *self._with_parts(list(row.parts)))
-
     def _section(self, name: str) -> dict[str, Any]:
         return values_of(self.params[name])
 
@@ -188,32 +173,8 @@ class Plan:
         keys = {"seed", "crop", "splits", "classify"}
         keys |= {"virtual"} if DATASETS[self.general.dataset].synthetic else {"files"}
         keys |= {"maps"} if self.masks else set()
-        methods = [row.method for row in self._with_parts(rows)]
+        methods = [part.method for row in rows for part in row.with_parts()]
         return keys.union(*(("transfer",) * method.transfer + method.keys for method in methods))
-
-    def _changes(self) -> dict[str, Any]:
-        defaults = flatten(Params({}).plain())
-        return {
-            key: value for key, value in flatten(self.params.plain()).items() if value != defaults.get(key)
-        }
-
-    def _train_command(self, row: Row) -> list[str]:
-        """The words that train a row on all the images with this run's settings, but for its classifier."""
-        words = ["matrec", "train"]
-        if source := optional_path(self.general.source):
-            words.append(str(source.absolute()))
-        words += ["--dataset", self.general.dataset] * (self.general.dataset != "folder")
-        words += ["--masks", str(self.masks.absolute())] if self.masks else []
-        variants = (f"variants.{part.method.family}.{part.name}" for part in self._with_parts([row]))
-        keys = (
-            *self._keys([row]),
-            *variants,
-            *["weights"] * bool(self._search and self._search.settings["weights"]),
-        )
-        for key, value in self._changes().items():
-            if f"{key}.".startswith(tuple(f"{used}." for used in keys)):
-                words += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
-        return [*words, "--method", row.name, "--out", "model.matrec"]
 
 
 def _job(
@@ -228,32 +189,3 @@ def _without(recipe: Recipe, *keys: str) -> Recipe:
     later = {*keys, *(field.name for key in keys if key in SECTIONS for field in fields(SECTIONS[key]))}
     settings = {name: value for name, value in recipe.settings.items() if name not in later}
     return replace(recipe, settings=settings, code=Code("", {}))
-
-
-def _row_settings(row: Row, recipe: Recipe) -> dict[str, Any]:
-    parts = zip(row.parts, recipe.parts, strict=True)
-    return recipe.portable_settings() | {part.name: _row_settings(part, its) for part, its in parts}
-
-
-def _provenance(recipes: dict[str, Recipe], jobs: list[Job]) -> dict[str, Any]:
-    """What was used to reach the results, beside the settings."""
-    libraries, weights = {}, {}
-    for job in upstream(jobs):
-        for code in filter(None, [job.code, job.step != "split" and job.recipe and job.recipe.code]):
-            libraries |= code.libraries
-    for name, whole in recipes.items():
-        if files := {key: value for part in (whole, *whole.parts) for key, value in part.files.items()}:
-            weights[name] = files
-    code = {name: recipe.code.source for name, recipe in recipes.items()}
-    return {
-        "matrec": __version__,
-        "libraries": dict(sorted(libraries.items())),
-        "weights": weights,
-        "code": code,
-    }
-
-
-def upstream(jobs: list[Job]) -> Iterator[Job]:
-    """The jobs, and all that they take their inputs from."""
-    for job in jobs:
-        yield from (job, *upstream(list(job.inputs.values())))

@@ -1,8 +1,9 @@
 """One step on one row, with all that its result depends on."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, field, replace
+from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
@@ -26,6 +27,9 @@ class Job:
     def name(self) -> str:
         """The row, if it is a row's job."""
         return PurePosixPath(self.output).stem
+
+    def module(self) -> Any:
+        return import_module(f"matrec.steps.{self.step}")
 
     def estimator(self, **changes: Any) -> Any:
         assert self.recipe
@@ -51,6 +55,12 @@ class Job:
     @classmethod
     def load(cls, path: Path) -> Self:
         return json.loads(path.read_bytes(), object_hook=_revive)
+
+
+def upstream(jobs: list[Job]) -> Iterator[Job]:
+    """The jobs, and all that they take their inputs from."""
+    for job in jobs:
+        yield from (job, *upstream(list(job.inputs.values())))
 
 
 def _revive(values: dict[str, Any]) -> Any:

@@ -1,7 +1,6 @@
 """Runs jobs, and finds the outputs that need no run."""
 
 import shutil
-from importlib import import_module
 from pathlib import Path
 
 from matrec.core.files import atomic
@@ -74,7 +73,7 @@ class Runner:
     def _run(self, job: Job, out: Path) -> Path:
         inputs = self.inputs(job)
         with atomic(out, folder=True) as draft:
-            seconds = import_module(f"matrec.steps.{job.step}").run(job, inputs, draft)
+            seconds = job.module().run(job, inputs, draft)
             if not (draft / KEY_FILE).exists():  # `crop` writes the hash of its images there
                 (draft / KEY_FILE).write_text(inputs.key, encoding="utf-8")
         if seconds:
