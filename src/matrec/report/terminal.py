@@ -20,8 +20,10 @@ def text(ranking: Ranking, doubted: pd.DataFrame) -> str:
         _table(ranking, lambda e: f"{e.accuracy:.1f}" + ("" if e.sd is None else f" +-{e.sd:4.1f}")),
     ]
     if any(abs(entry.accuracy - entry.standing.score) >= _NOTICEABLE for entry in ranking.entries):
-        parts.append("Balanced accuracy, in which every class counts the same. It decides the order.")
-        parts.append(_table(ranking, lambda entry: f"{entry.standing.score:.1f}"))
+        parts[:0] = [
+            f"Balanced accuracy in percent on {ranking.dataset}. Every class counts the same in it.",
+            _table(ranking, lambda entry: f"{entry.standing.score:.1f}"),
+        ]
     parts.append("\n  ".join([f"Best: {winner.name}", *winner.outcome.figures()]))
     parts.append("\n".join(_fill(f"Caution: {caution}") for caution in ranking.cautions()))
     parts += [_fill(groups.claim_without(ranking)), _fill(ranking.verdict())]

@@ -70,8 +70,8 @@ def _of_features(job: Job, task: Task, folder: FeatureFolder) -> tuple[Answers, 
             f"{job.name} gives signed features, which chi2 cannot take. Add linear to classify.classifiers."
         )
 
-    def fit(name: str, split: int, train: np.ndarray, groups: np.ndarray | None) -> Any:
-        classifier = make_classifier(name, settings, seed, job.settings["device"], views)
+    def fit(name: str, split: int, train: np.ndarray, groups: np.ndarray | None, **fixed: Any) -> Any:
+        classifier = make_classifier(name, settings, seed, job.settings["device"], views).set_params(**fixed)
         kept = None if groups is None else groups[train]
         return classifier.fit(folder.read(split)[train], labels[train], groups=kept)
 
@@ -87,7 +87,12 @@ def _of_features(job: Job, task: Task, folder: FeatureFolder) -> tuple[Answers, 
     best = max(names, key=lambda name: _mean_recall(task, answers[name]))
 
     def answer(split: int, photos: Split, groups: np.ndarray | None) -> np.ndarray:
-        return fit(best, split, photos.train, groups).predict(folder.read(split)[photos.test])
+        """Only C is chosen anew, which takes a fraction of the whole search."""
+        own = [choice for choice in choices if choice["classifier"] == best]
+        chosen = own[split % len(own)]  # without the groups, there may be more folds
+        fixed = {key: chosen[key] for key in ("scaling", "gamma") if chosen.get(key)}
+        fixed |= {"views": {chosen["view"]: views[chosen["view"]]}} if chosen.get("view") in views else {}
+        return fit(best, split, photos.train, groups, **fixed).predict(folder.read(split)[photos.test])
 
     final = [np.unique(labels)[probabilities.argmax(axis=1)] for probabilities in answers[best]]
     features = folder.read(0)[:, views.get("mean", slice(None))]
