@@ -76,3 +76,20 @@ def test_shared_photos_across_stores(tmp_path):
     other = packed(tmp_path / "other", tmp_path / "other-store", labelled=False)
     assert other.paths[shared_photos(target, np.array([0, 2]), other)].tolist() == ["7.jpg", "9.jpg"]
     assert len(shared_photos(target, np.array([], int), other)) == 0
+
+
+@pytest.mark.parametrize("grain", [2, 6])
+def test_a_shared_caption_makes_no_copy_and_hides_none(grain):
+    photos = np.random.default_rng(0).normal(120, grain, (6, 384, 512, 1)).astype(np.uint8).repeat(3, axis=3)
+    for photo in photos:
+        photo[362:], photo[350:356, 380:490] = 0, 255
+        cv2.putText(photo, "15.0 kV  x500  WD 10 mm", (10, 378), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255,) * 3)
+    assert sets_of([*photos, jpeg(photos[0], 95)]).tolist() == [*range(6), 0]
+
+
+@pytest.mark.parametrize("backdrop", [picture(99, 240, 320, 4), np.full((240, 320, 3), 230, np.uint8)])
+def test_small_parts_on_one_backdrop_are_no_copies(backdrop):
+    photos = np.repeat(backdrop[None], 60, axis=0)
+    for seed, photo in enumerate(photos):
+        photo[100:132, 140:172] = picture(seed, 32, 32, 2)
+    assert sets_of([*photos, jpeg(photos[0], 90)]).tolist() == [*range(60), 0]

@@ -128,3 +128,22 @@ def test_splits_survive_a_file(tmp_path):
     loaded = Splits.load(tmp_path / "splits.json")
     np.testing.assert_array_equal(loaded.splits, drawn.splits)
     assert (loaded.protocol, loaded.groups.tolist()) == (drawn.protocol, drawn.groups.tolist())
+
+
+@pytest.mark.parametrize(
+    ("index", "settings", "unused"),
+    [
+        (index_of(list("ab" * 6)), {"train_specimens": 1}, "train_specimens=1"),
+        (index_of(list("ab" * 6)), {"protocol": "halves", "folds": 3}, "folds=3"),
+        (index_of(list("ab" * 6)), {"folds": 9}, "folds=9"),
+        (index_of(list("aabb"), roles=["train", "test"] * 2), {"folds": 2}, "folds=2"),
+        (index_of(list("aabb"), roles=["train", "test"] * 2), {"count": 3}, "count=3"),
+        (four_specimens(), {"folds": 3}, "folds=3"),
+        (four_specimens(), {"specimen": r"\d+"}, "specimen="),
+        (four_specimens(), {"train_specimens": 1, "count": 4}, None),
+        (index_of(list("ab" * 6)), {"folds": 3, "count": 2}, None),
+    ],
+)
+def test_a_setting_without_effect_is_named(index, settings, unused):
+    cautions = draw(index, **settings).cautions
+    assert [text.startswith(f"splits.{unused}") for text in cautions] == [True] * bool(unused)

@@ -56,6 +56,8 @@ def leak(
 
 def some_classes(names: list[str]) -> str:
     """Name a few classes, or count many."""
+    if names == [""]:
+        return "all the photos"
     if len(names) > 5:
         return f"each of {len(names)} classes"
     return f"{'each of ' * (len(names) > 1)}{', '.join(map(repr, names))}"

@@ -33,7 +33,7 @@ def whiten(features: np.ndarray, classes: np.ndarray) -> np.ndarray:
     count, width = features.shape
     points = features - features.mean(axis=0, dtype=np.float64)
     within = sum(len(own) * points[own].var(axis=0) for own in members(classes))
-    points /= np.sqrt(within / max(count - classes.max() - 1, 1) + 0.01 * points.var(axis=0) + 1e-12)
+    points /= np.sqrt(within / max(count - classes.max() - 1, 1) + 1e-4 * points.var(axis=0) + 1e-12)
     with single_threaded():
         covariance = points.T @ points / count + SHRINKAGE * width / min(count, width) * np.eye(width)
         points = solve_triangular(cholesky(covariance, lower=True), points.T, lower=True, overwrite_b=True).T
@@ -47,6 +47,11 @@ def standardise(features: np.ndarray) -> np.ndarray:
 
 def unit(points: np.ndarray) -> np.ndarray:
     return (points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-12)).astype(np.float32)
+
+
+def mean_cosines(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The mean cosine between two members of each group of unit vectors, given its mean and size."""
+    return (sizes * np.square(means).sum(axis=1) - 1) / np.maximum(sizes - 1, 1)
 
 
 def nearest(points: np.ndarray, count: int) -> Neighbours:

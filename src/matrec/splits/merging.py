@@ -6,9 +6,10 @@ import numpy as np
 
 from matrec.core.parallel import parallel_map
 from matrec.splits.folds import codes, members
-from matrec.splits.likeness import BLOCK, blocks
+from matrec.splits.likeness import BLOCK, blocks, mean_cosines
 
-BOND = 0.15  # the share of each photo's ties that must lead to the other group; one photo's ties always do
+BOND = 0.15  # the share of a small group's ties that must lead to the other group
+SEAM = 0.3  # a large group meets its other part at a seam: this many photos' ties, times the root of its size
 HOST = 2.5  # a group adopts only those that are this many times smaller
 
 
@@ -57,7 +58,8 @@ def merge_bonded(
             heapq.heappush(queue, entry(one, other))
             continue
         strength, link = bonds[one][other]
-        needed = min(1, BOND * min(sizes[one], sizes[other]))
+        smaller = min(sizes[one], sizes[other])
+        needed = min(BOND * smaller, SEAM * smaller**0.5)
         if not link or strength < needed or sizes[one] + sizes[other] > limits[one]:
             continue
         kept, gone = (one, other) if sizes[one] >= sizes[other] else (other, one)
@@ -95,8 +97,7 @@ def adopt_strays(groups: np.ndarray, points: np.ndarray, room: float) -> np.ndar
     likeness, host_of = np.full(len(groups), -2.0), groups.copy()
     found = parallel_map(search, list(blocks(strays)), item_bytes=9 * BLOCK * len(hosts))
     likeness[strays], host_of[strays] = map(np.concatenate, zip(*found, strict=True))
-    sums = np.array([np.square(points[own].sum(axis=0)).sum() for own in each])
-    spread = (sums - sizes) / np.maximum(sizes * (sizes - 1), 1)  # the mean cosine within each group
+    spread = mean_cosines(np.array([points[own].mean(axis=0) for own in each]), sizes)
     final, grown = np.arange(len(each)), sizes.copy()
     for group in np.argsort(-sizes, kind="stable"):
         closest = each[group][likeness[each[group]].argmax()]

@@ -65,7 +65,7 @@ def draw_splits(store: Index, settings: SplitSettings, seed: int, describe: Desc
 
 def split_for_model(store: Index, settings: SplitSettings, describe: Describe | None = None) -> Splits:
     """What a saved model learns from: the training photos of the source's first split, or else all."""
-    _check_classes(store, drawn=True)
+    _check_classes(store, drawn=bool(store.labels[0]))  # a map may be learned from one photo
     specimens = find_specimens(store, settings, describe)
     given, everything = given_splits(store)[:1], np.ones(len(store), bool)
     _check_training(store, given)
@@ -137,6 +137,8 @@ def _unused(settings: SplitSettings, protocol: str, text: str, drawn: int) -> li
         cautions.append(
             f"splits.folds={settings.folds} is more than there are specimens for: {drawn} were drawn."
         )
+    if protocol == "specimens" and settings.pattern:
+        cautions.append(f"splits.specimen={settings.pattern} acts only inside the training set here: {text}.")
     if settings.count != "auto" and settings.count > drawn:
         cautions.append(f"splits.count={settings.count} has no effect here: the protocol has only {drawn}.")
     return cautions
