@@ -30,7 +30,7 @@ def learn_state(sample: Sample, settings: Mapping[str, Any]) -> dict[str, Any]:
     with single_threaded():
         project = Projector(whitening, rank, device, product_precision(device))
         blocks = np.split(sample.patches, range(BLOCK, len(sample.patches), BLOCK))
-        patches = torch.cat(list(parallel_map(project, blocks)))
+        patches = torch.cat(list(parallel_map(project, blocks, device=settings["device"])))
         held_out = Projector(whitening, len(variances), device, torch.float32)(sample.held_out)
         scored, dropped = held_out[: len(held_out) // 2], float(variances[rank:].sum())  # scored every round
         model, history = learn_dictionary(patches, scored, dropped, options, settings["seed"])

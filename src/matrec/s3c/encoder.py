@@ -1,6 +1,7 @@
 """Fitting the fast encoder: the fewest unrolled steps that come close enough to exact inference."""
 
 from functools import partial
+from math import isqrt
 
 import torch
 from torch import Tensor
@@ -63,10 +64,12 @@ def _fit_gains(model: S3CModel, patches: Tensor, targets: Tensor, steps: int) ->
     def step(v: Tensor, target: Tensor, state: Tensor, rate: Tensor) -> list[Tensor]:
         return [descend(state, partial(loss, v, target), rate)]
 
-    shared, size = starting_gains(steps).to(patches.device), BATCH * batch_factor(patches.device)
+    # Batches four times as large fit as well in half as many steps, at twice the rate.
+    size, boost = BATCH * (factor := batch_factor(patches.device)), isqrt(factor)
+    shared = starting_gains(steps).to(patches.device)
     state = adam_state(torch.cat([shared, shared.new_zeros(steps, 8, len(model.b))], dim=2))
-    batches = PASSES * list(zip(patches.split(size), targets.clamp(0, 1).split(size), strict=True))
-    rates = [RATE * min(1, 2 - 2 * number / len(batches)) for number in range(len(batches))]
+    batches = boost * PASSES * list(zip(patches.split(size), targets.clamp(0, 1).split(size), strict=True))
+    rates = [boost * RATE * min(1, 2 - 2 * number / len(batches)) for number in range(len(batches))]
     for batch, rate in zip(batches, state.new_tensor(rates), strict=True):
         [state] = step(*batch, state, rate)
     return gains(state[0])

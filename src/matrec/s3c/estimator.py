@@ -80,7 +80,7 @@ class S3C(S3CSettings, Extractor):
         """The second half of `fit`, which depends on the sample, `seed`, `device` and the `LearnSettings`."""
         validate(self)
         self._drop_caches()
-        vars(self).update(learn_state(sample, values_of(self)))
+        self.__dict__.update(learn_state(sample, values_of(self)))
         return self
 
     def dense(self, image: Any, stride: int = 8) -> list[np.ndarray]:

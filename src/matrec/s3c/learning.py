@@ -103,7 +103,7 @@ class _Learner:
         """Filters start as training patches, with a little noise in case two are alike."""
         rng, units = np.random.default_rng([self.seed, ROUNDS]), self.settings.units
         chosen = self._draw(rng, units).float().T
-        W = normalize(chosen + torch.from_numpy(rng.normal(0, 0.01, chosen.shape)).to(chosen), dim=0)
+        W = normalize(chosen + torch.from_numpy(rng.normal(0, 0.01, chosen.shape)).float().to(chosen), dim=0)
         one = W.new_ones(units)
         model = S3CModel(W.contiguous(), START_B * one, 0 * one, one, W.new_tensor(START_BETA))
         activity = torch.sigmoid(model.b)

@@ -82,9 +82,9 @@ class IntegerEncoder:
 
     def _block(self, patches: np.ndarray) -> _Block:
         pixels, rank, units = patches.shape[1] + TILE, len(self.weights.shift), self.weights.tables.shape[2]
-        floats = (_zeros(rows, np.float32) for rows in (pixels, rank, rank, units, units, units))
-        words = _zeros(max(pixels, units), np.int32)
-        return _Block(_zeros(pixels, np.uint8), *floats, words, _zeros(TILE, np.int32))
+        floats = [_zeros(rows, np.float32) for rows in (pixels, rank, rank, units, units, units)]
+        integers = [_zeros(rows, np.int32) for rows in (max(pixels, units), TILE)]
+        return _Block(_zeros(pixels, np.uint8), *floats, *integers)
 
 
 def _zeros(rows: int, kind: type[np.number]) -> np.ndarray:

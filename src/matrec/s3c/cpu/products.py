@@ -13,17 +13,28 @@ from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 
-from matrec.s3c.cpu.lanes import FLOATS, INTEGERS, LANES, WIDTH, address, broadcast, call, load, spread
+from matrec.s3c.cpu.lanes import (
+    FLOATS,
+    INTEGERS,
+    LANES,
+    WIDTH,
+    address,
+    broadcast,
+    call,
+    intrinsic,
+    load,
+    spread,
+)
 from matrec.s3c.fused import OPTIONS
 
 TILE = 8  # rows of the matrix that `multiply` takes at once
 
-_FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
-_BITS = (
-    512 if "+avx512bw" in _FEATURES else 256 if "+avx2" in _FEATURES or config.CPU_NAME == "haswell" else 128
-)
+_TARGET = vars(config)  # NUMBA_CPU_NAME and NUMBA_CPU_FEATURES let a new CPU stand in for an old one
+_FEATURES = get_host_cpu_features() if _TARGET["CPU_FEATURES"] is None else _TARGET["CPU_FEATURES"]
+_AVX2 = "+avx2" in _FEATURES or _TARGET["CPU_NAME"] == "haswell"
+_BITS = 512 if "+avx512bw" in _FEATURES else 256 if _AVX2 else 128
 _VNNI = _BITS == 512 and "+avx512vnni" in _FEATURES
 
 

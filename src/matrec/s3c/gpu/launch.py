@@ -17,7 +17,7 @@ def cuda_kernel(update: Callable[..., Any], device: torch.device) -> Callable[..
     try:
         from matrec.s3c.gpu.kernel import launch, translate
 
-        kernel = partial(launch, translate(update))
+        kernel: Callable[..., None] = partial(launch, translate(update))
         kernel(*(torch.ones(8, 16, device=device) for _ in range(4)), None)
     except Exception as error:
         warnings.warn(f"S3C runs several times slower, since Triton failed: {error}", stacklevel=1)
