@@ -1,6 +1,7 @@
 """A model's ONNX export against the model itself, and a cold `matrec predict` against a bare script."""
 
 import argparse
+import csv
 import re
 import subprocess
 import sys
@@ -15,7 +16,9 @@ from benchmarks.harness import best_seconds
 from benchmarks.pages import markdown_table
 from matrec import load_model, read_image
 from matrec.commands.export import export
+from matrec.commands.train import train
 from matrec.model.exporting.export import open_session
+from matrec.params import load_params
 
 PAGE = Path(__file__).parents[1] / "docs/deploy.md"
 
@@ -61,16 +64,25 @@ def cold_start(model_file: Path, file: Path, photo: Path) -> Iterator[dict[str, 
         yield {"One photo, in a new process": name, "Seconds": f"{best_seconds(call, 5):.2f}"}
 
 
+def train_on_half(photos: list[Path], model_file: Path) -> None:
+    """A model is sure of its own training photos, which would hide any difference."""
+    with (table := model_file.with_name("half.csv")).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(
+            [("path", "label"), *((photo, photo.parent.name) for photo in photos[::2])]
+        )
+    params = load_params(None, ["dataset=folder", f"source={table}"])
+    train(params, params.row("frozen"), "auto", model_file)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.deploy", description=__doc__)
-    parser.add_argument("model", type=Path)
-    parser.add_argument("photos", type=Path, help="a folder of JPEG photos, such as FMD's image/")
-    options = parser.parse_args()
-    photos = sorted(options.photos.rglob("*.jpg"))
+    parser.add_argument("photos", type=Path, help="class folders of JPEG photos, such as FMD's image/")
+    photos = sorted(parser.parse_args().photos.absolute().glob("*/*.jpg"))
     with tempfile.TemporaryDirectory() as folder:
-        export(load_model(options.model), file := Path(folder, "model.onnx"))
-        print(markdown_table(list(agreement(options.model, file, photos))), end="\n\n")
-        print(markdown_table(list(cold_start(options.model, file, photos[0]))))
+        train_on_half(photos, model_file := Path(folder, "model.matrec"))
+        print(export(load_model(model_file), file := Path(folder, "model.onnx")), end="\n\n")
+        print(markdown_table(list(agreement(model_file, file, photos))), end="\n\n")
+        print(markdown_table(list(cold_start(model_file, file, photos[0]))))
 
 
 if __name__ == "__main__":

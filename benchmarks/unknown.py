@@ -74,8 +74,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.unknown", description=__doc__)
     parser.add_argument("source", type=Path)
     parser.add_argument("--dataset", default="folder")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
-    settings = f"dataset={options.dataset}", f"source={options.source.absolute()}"
+    settings = f"dataset={options.dataset}", f"source={options.source.absolute()}", *options.set
     params = load_params(None, [*settings, "splits.protocol=halves", f"splits.count={SPLITS}"])
     with workspace(params) as space:
         job = space.plan([row := params.row("frozen")]).result(row)

@@ -1,6 +1,9 @@
 import csv
 import io
+import subprocess
+import sys
 from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -10,6 +13,19 @@ from matrec.commands.predict import predict
 from matrec.model import reading
 from tests.model.support import small_model
 from tests.support import CLASSES, save_image, texture, write_photos
+
+LIGHT = """
+from dataclasses import dataclass
+import numpy as np
+from matrec.core.storage import Storable
+
+@dataclass
+class Light(Storable):
+    width: int
+
+    def transform(self, images):
+        return np.ones((len(images), self.width), np.float32)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +101,15 @@ def test_a_table_names_the_photos_and_a_missing_one_gets_its_row(model, tmp_path
         predict(model, [tmp_path / "new/list.csv"], tmp_path / "out.csv")
     labels = [row["label"].partition(":")[0] for row in read_rows(tmp_path / "out.csv")]
     assert labels == ["stripes", "error", "blobs"]
+
+
+def test_the_command_imports_nothing_heavy_for_light_parts(model, photo_folder, tmp_path, monkeypatch):
+    (tmp_path / "light.py").write_text(LIGHT)
+    monkeypatch.syspath_prepend(tmp_path)
+    extractor = import_module("light").Light(model.classifier.n_features_in_)
+    replace(model, extractor=extractor, classifier=model.classifier.deployed()).save(tmp_path / "model")
+    heavy = "torch", "sklearn", "scipy", "pandas", "numba", "joblib", "matplotlib", "onnx"
+    code = f"import sys; sys.modules |= dict.fromkeys({heavy}); from matrec.cli import main; main()"
+    words = [sys.executable, "-c", code, "predict", "model", photo_folder / "grain/0.png"]
+    said = subprocess.check_output([*words, "--trust", "light:Light"], cwd=tmp_path, text=True)
+    assert said.splitlines()[1].split(",")[1] in CLASSES

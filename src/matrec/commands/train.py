@@ -1,6 +1,5 @@
 """From labelled photos to a model file."""
 
-from importlib import import_module
 from pathlib import Path
 
 from matrec.commands.outputs import check_output
@@ -14,6 +13,6 @@ def train(params: Params, row: Row, classifier: str, out: Path, precision: float
     check_output(out, params.general.source, kind="model")
     with workspace(params) as space:
         job = space.plan([row]).model(row, classifier, precision or params["export"].precision)
-        trained = import_module(f"matrec.steps.{job.step}").train_model(job, space.inputs(job))
+        trained = job.module().train_model(job, space.inputs(job))
     if is_main_process():  # under torchrun, every process holds the same model
         trained.save(out)

@@ -15,8 +15,8 @@ from matrec.data.pack import EACH_ALONE
 from matrec.data.store import Store
 from matrec.params import Params, Row, optional_path
 from matrec.plan.choose import plan_for
-from matrec.plan.graph import Plan, upstream
-from matrec.plan.job import Job
+from matrec.plan.graph import Plan
+from matrec.plan.job import Job, upstream
 from matrec.steps.cache import trim
 from matrec.steps.crop import pack_images
 from matrec.steps.download import locate
