@@ -4,7 +4,7 @@ The independent unit is the specimen. Each has a weight, its share of the score,
 of that weight which it earned. `units` numbers the specimen of each photo, from 0.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -70,10 +70,6 @@ class Tally:
     @property
     def tested(self) -> np.ndarray:
         return self.totals.sum(axis=1) > 0
-
-    def part(self, index: int) -> "Tally":
-        """One part alone, such as the recall of one class."""
-        return replace(self, hits=self.hits * (kept := self.layout == index), totals=self.totals * kept)
 
 
 def estimate(tally: Tally, units: np.ndarray, choices: int = 1) -> Estimate:
