@@ -13,7 +13,7 @@ from matrec.core.formats.common import from_pillow, open_header
 from matrec.core.formats.picture import Picture, Unusable, as_unsigned, check_size
 
 MAX_BYTES = 10**9  # of one page or tile, unpacked
-_FOR_LIBTIFF = (COMPRESSION.CCITTRLE, COMPRESSION.CCITTFAX3, COMPRESSION.CCITTFAX4, COMPRESSION.OJPEG)
+_FOR_LIBTIFF = (2, 3, 4, 6)  # the fax compressions, and old-style JPEG
 _COLOUR_BANDS = {
     PHOTOMETRIC.MINISWHITE: 1,
     PHOTOMETRIC.MINISBLACK: 1,
