@@ -1,17 +1,19 @@
 """The hand-crafted descriptors beside scikit-image, mahotas and scikit-learn."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from mahotas.features import lbp as mahotas_lbp
 from skimage.feature import local_binary_pattern
 from sklearn.cluster import KMeans, MiniBatchKMeans
+from sklearn.metrics import pairwise_distances_argmin_min
 
 from benchmarks.baselines.descriptors import kdes_histograms, lqp_histograms
 from benchmarks.harness import Ratio, best_seconds, photos
 from matrec.core.estimator import Extractor
 from matrec.core.images import Image, to_grey
-from matrec.descriptors.codebook import MAX_ITERATIONS
+from matrec.descriptors.codebook import MAX_ITERATIONS, learn_codebook
 from matrec.descriptors.color import ColorPatches
 from matrec.descriptors.kdes import KernelDescriptors
 from matrec.descriptors.lbp import LBP, MLBP
@@ -64,13 +66,8 @@ def _binary_patterns(images: list[Image]) -> Iterator[Ratio]:
 def _colour_patches(images: list[Image]) -> Iterator[Ratio]:
     ours = ColorPatches()
     samples = sample_patches(images, ours.size, ours.samples, ours.seed).astype(np.float32)
-    # The same kind of start, and the same limit on passes.
-    lloyd = KMeans(ours.words, init="random", n_init=1, max_iter=MAX_ITERATIONS, random_state=0)
-    minibatch = MiniBatchKMeans(ours.words, init="random", n_init=1, max_iter=MAX_ITERATIONS, random_state=0)
-    mine = best_seconds(lambda: ours.fit(images), repeats=1)
-    for peer in (lloyd, minibatch):
-        theirs = best_seconds(lambda peer=peer: peer.fit(samples), repeats=1)
-        yield Ratio("Colour codebook, 1600 words", f"scikit-learn {type(peer).__name__}", theirs, mine, "s")
+    yield from _codebooks(ours.fit(images).codebook_.project(samples), ours.words)
+    lloyd = KMeans(ours.words, init="random", n_init=1, max_iter=1, random_state=0).fit(samples)
 
     def histogram(image: Image) -> np.ndarray:
         rows, columns = patch_grid(image.shape, ours.size, ours.stride, ours.max_patches)
@@ -78,3 +75,26 @@ def _colour_patches(images: list[Image]) -> Iterator[Ratio]:
         return np.bincount(lloyd.predict(patches), minlength=ours.words)
 
     yield _per_image("Colour patches", ours, "scikit-learn KMeans", histogram, images)
+
+
+def _codebooks(points: np.ndarray, words: int) -> Iterator[Ratio]:
+    """On the same projected patches, from the same kind of start, with the same limit on passes."""
+    common = {"init": "random", "n_init": 1, "max_iter": MAX_ITERATIONS, "random_state": 0}
+    minibatch = partial(MiniBatchKMeans, words, compute_labels=False, **common)
+    peers = {
+        "KMeans": KMeans(words, **common),
+        "MiniBatchKMeans": minibatch(max_no_improvement=None),
+        "MiniBatchKMeans, stopping early": minibatch(),
+    }
+
+    def distortion(centres: np.ndarray) -> float:
+        return np.square(pairwise_distances_argmin_min(points, centres)[1]).mean()
+
+    mine = best_seconds(lambda: learn_codebook(points, words, 0), repeats=1)
+    ours = distortion(learn_codebook(points, words, 0).words)
+    for name, peer in peers.items():
+        theirs = best_seconds(partial(peer.fit, points), repeats=1)
+        label = f"scikit-learn {name} (distortion {distortion(peer.cluster_centers_) / ours - 1:+.1%})"
+        yield Ratio(
+            f"Colour codebook, {words} words in {points.shape[1]} dimensions", label, theirs, mine, "s"
+        )

@@ -5,6 +5,8 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.base import clone
+from sklearn.metrics import recall_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -46,6 +48,60 @@ def test_probabilities_are_calibrated_and_agree_with_predict(model, histograms):
     np.testing.assert_array_equal(odds.argmax(axis=1), model.predict(test))
     assert 0.35 < model.score(test, truth) < 0.9  # well above chance, well below certainty
     assert odds.max(axis=1).mean() == pytest.approx(model.score(test, truth), abs=0.06)
+
+
+@pytest.mark.parametrize("limit", [10_000, 300])
+def test_rare_classes_are_found_and_their_answers_are_no_surer_than_they_are_right(
+    model, histograms, large_past, limit
+):
+    large_past(limit)
+    test, truth = histograms((3000, 200, 200), gap=0.4, seed=1)
+    odds = model.fit(*histograms((600, 40, 40), gap=0.4)).predict_proba(test)
+    answers = model.predict(test)
+    np.testing.assert_array_equal(odds.argmax(axis=1), answers)
+    assert recall_score(truth, answers, average=None).min() > (0.55 if hasattr(model, "kernel") else 0.3)
+    for side in (answers == 0, answers > 0):
+        assert odds[side].max(axis=1).mean() == pytest.approx((answers == truth)[side].mean(), abs=0.1)
+
+
+def test_equal_classes_get_one_temperature(model, histograms):
+    assert isinstance(model.fit(*histograms()).temperature_, float)
+
+
+@pytest.mark.parametrize("limit", [10_000, 60])
+def test_the_view_that_holds_the_signal_is_chosen_and_no_other_column_counts(
+    model, histograms, large_past, limit
+):
+    large_past(limit)
+    (signal, labels), (noise, _) = histograms(gap=1), histograms(gap=0, seed=1)
+    features = np.hstack([noise, signal])
+    plain = clone(model).fit(signal, labels)
+    model.set_params(views={"noise": np.arange(12), "signal": np.arange(12, 24)}).fit(features, labels)
+    assert model.choices_["view"] == "signal" and "view" not in plain.choices_
+    assert model.score(np.hstack([noise[::-1], signal]), labels) == pytest.approx(
+        plain.score(signal, labels), abs=0.03
+    )
+    np.testing.assert_array_equal(
+        model.predict_proba(np.hstack([0 * noise, signal])), model.predict_proba(features)
+    )
+
+
+def test_the_first_view_stays_unless_another_is_clearly_better(model, histograms):
+    views = {"first": list(range(12)), "same": list(range(11, -1, -1))}
+    assert model.set_params(views=views).fit(*histograms()).choices_["view"] == "first"
+
+
+def test_held_out_answers_foretell_the_accuracy_on_new_specimens(model, histograms):
+    features, labels = histograms((100,) * 3, gap=0.3)
+    held = model.fit(features.repeat(2, axis=0), labels.repeat(2), np.arange(600) // 2).held_out_
+    assert sorted(held.images) == list(range(600))
+    assert held.right.mean() == pytest.approx(model.score(*histograms((500,) * 3, gap=0.3, seed=1)), abs=0.07)
+    assert held.confidence.mean() == pytest.approx(held.right.mean(), abs=0.05)
+
+
+def test_many_classes_of_few_images(model, histograms):
+    model.fit(*histograms((4,) * 80, gap=2))
+    assert model.score(*histograms((4,) * 80, gap=2, seed=1)) > 0.75
 
 
 @pytest.mark.parametrize("counts", [(5, 5), (3, 3, 3), (200, 5), (30, 30, 2)])
@@ -101,6 +157,8 @@ def test_bad_input_names_its_cause(model, histograms):
         model.fit(features, labels, groups=[1, 2])
     with pytest.raises(MatrecError, match="expecting 12 features"):
         model.fit(features, labels).predict(features[:, :5])
+    with pytest.raises(MatrecError, match="'far' must list columns"):
+        clone(model).set_params(views={"far": [3, 12]}).fit(features, labels)
     with pytest.raises(MatrecError, match="folds=1"):
         model.set_params(folds=1).fit(features, labels)
 

@@ -6,7 +6,7 @@ from sklearn.preprocessing import KernelCenterer
 from sklearn.svm import LinearSVC
 from sklearn.utils.class_weight import compute_sample_weight
 
-from matrec.classify import calibration, dual
+from matrec.classify import calibration, dual, search
 from matrec.classify.svm import KernelSVM
 from matrec.core.errors import MatrecError
 
@@ -24,7 +24,9 @@ def liblinear(kernel, train, labels, test, C):
     gram = centre.transform(kernel(train, train))
     values, vectors = np.linalg.eigh(gram)
     basis = vectors[:, values > 1e-9] / np.sqrt(values[values > 1e-9])
-    model = LinearSVC(C=C, intercept_scaling=(0.1 * gram.diagonal().mean()) ** 0.5, dual=False, tol=1e-9)
+    model = LinearSVC(
+        C=C, intercept_scaling=(0.1 * gram.diagonal().mean()) ** 0.5, dual=False, tol=1e-9, max_iter=10_000
+    )
     model.fit(gram @ basis, labels, sample_weight=compute_sample_weight("balanced", labels))
     return model.decision_function(centre.transform(kernel(test, train)) @ basis)
 
@@ -48,6 +50,19 @@ def test_the_primal_solver_matches_liblinear(histograms, large_past):
     assert model.choices_["solver"] == "primal"
     expected = liblinear(linear_kernel, train, labels, test, 10.0)
     np.testing.assert_allclose(model.decision_function(test), expected, atol=0.03)
+
+
+@pytest.mark.parametrize("C", [0.001, 1.0, 100.0])
+@pytest.mark.parametrize("counts", [(300, 30), (100, 100, 100), (6,) * 30])
+def test_newtons_method_matches_liblinear(C, counts, histograms, monkeypatch):
+    monkeypatch.setattr(calibration, "_SHIFT", (0.0, 0.0))
+    monkeypatch.setattr(search, "descend", None)
+    (train, labels), (test, _) = histograms(counts), histograms(counts, seed=1)
+    model = KernelSVM(C=C, scaling="standard").fit(train, labels)
+    train, test = map(model.scaler_.transform, (train, test))
+    expected = liblinear(linear_kernel, train, labels, test, C)
+    scores = test @ model.weights_.T + model.intercept_
+    np.testing.assert_allclose(scores[:, 1] if len(counts) == 2 else scores, expected, atol=0.03, rtol=0.05)
 
 
 @pytest.mark.parametrize("kernel", ["chi2", "rbf"])
@@ -94,6 +109,14 @@ def test_the_unit_of_the_features_does_not_matter(kernel, histograms):
 def test_a_linear_model_keeps_only_weights(histograms):
     model = KernelSVM().fit(*histograms())
     assert model.weights_.shape == (3, 12) and model.support_ is None
+
+
+def test_a_deployed_linear_model_predicts_the_same(histograms):
+    features, labels = histograms((60, 20, 10))
+    model = KernelSVM(views={"some": [1, 4, 5, 9]}).fit(features, labels)
+    np.testing.assert_allclose(
+        model.deployed().predict_proba(features), model.predict_proba(features), atol=1e-6
+    )
 
 
 def test_a_fit_that_was_cut_short_says_so(histograms, monkeypatch):

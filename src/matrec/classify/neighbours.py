@@ -14,7 +14,7 @@ from matrec.core.parallel import parallel_map
 from matrec.core.settings import Seeded, settings
 from matrec.splits.folds import codes, inner_folds
 
-_MOST_HELD_OUT = 1500  # in one fold of a large set; each is compared with all the others
+_MOST_HELD_OUT = 1000  # in one fold of a large set; each is compared with all the others
 
 
 @settings

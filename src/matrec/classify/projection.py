@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from matrec.classify.scaling import Scaler, scalings_to_try
+from matrec.classify.scaling import standardised
 from matrec.core.parallel import single_threaded
 
 
@@ -12,8 +12,6 @@ def project(features: np.ndarray) -> np.ndarray:
 
     Non-negative features are square-rooted, and all are standardised. Labels play no part.
     """
-    features = np.asarray(features, np.float32)
-    scaled = Scaler(scalings_to_try("auto", features)[0]).fit_transform(features)
     with single_threaded():
-        directions, lengths, _ = randomized_svd(scaled, 2, n_iter=5, random_state=0)
+        directions, lengths, _ = randomized_svd(standardised(features), 2, n_iter=5, random_state=0)
     return np.pad(directions * lengths, ((0, 0), (0, 2 - len(lengths))))

@@ -73,5 +73,11 @@ def scalings_to_try(scaling: str, features: np.ndarray, keep_sign: bool = False)
     return ("standard",) if features.min() < 0 else ("sqrt", "log")
 
 
+def standardised(features: np.ndarray) -> np.ndarray:
+    """A copy scaled as for a linear SVM, without labels: by `sqrt`, or by `standard` if it is signed."""
+    features = np.asarray(features, np.float32)
+    return Scaler(scalings_to_try("auto", features)[0]).fit_transform(features)
+
+
 def _column_means(values: np.ndarray) -> np.ndarray:
     return values.mean(axis=0, dtype=np.float64).astype(np.float32)

@@ -86,9 +86,11 @@ class Search(Problems):
 
         Once true this stays true, as it must: C never falls, and `newton` leaves the coefficients behind.
         """
+        if self.is_kernel:
+            return False
         images, width = self.rows.shape
         crowded = np.count_nonzero(solution.coefficients) > min(width / 2, _CROWD) * len(solution.bias)
-        return not self.is_kernel and (images > _TALL * width or (crowded and C * self.variance > _LARGE_C))
+        return images > _TALL * width or (crowded and C * self.variance > _LARGE_C)
 
     @cached_property
     def _spectrum(self) -> Spectrum:

@@ -103,7 +103,7 @@ class NystroemSpace(Space):
         self.rows -= self.centre
 
     def function(self, solution: Solution) -> tuple[np.ndarray, np.ndarray]:
-        return solution.state.astype(float) @ self.whitening.T, solution.bias - solution.state @ self.centre
+        return solution.state @ self.whitening.T, solution.bias - solution.state @ self.centre
 
 
 def space_of(

@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from matrec.classify import calibration
+from matrec.classify.scaling import standardised
 
 _WRONG_SHARE = 0.05  # of labels, believed before the photos are seen
+_SOFTENING = 1 / 3
 _ROUNDS = 4  # of predicting, each from the labels as the last one corrected them
 
 
 class Suspects(NamedTuple):
     suggested: np.ndarray  # (n,) the likeliest label other than the given one
-    score: np.ndarray  # (n,) the probability that the given label is wrong
+    score: np.ndarray  # (n,) an estimate of the probability that the given label is wrong
 
 
 def find_suspects(
@@ -42,11 +44,15 @@ def find_suspects(
     if features is None:
         odds = np.array(probabilities, np.float64)
     else:
-        odds = _cleaned_probabilities(np.asarray(features, np.float32), targets, groups, seed)
+        odds = _cleaned_probabilities(np.asarray(features), targets, groups, seed)
     given = np.arange(len(targets)), targets
     known = np.isfinite(odds).all(axis=1) & (np.bincount(targets)[targets] > 1)
     odds[~known] = 1
-    score = np.where(known, 1 - _beliefs(odds, targets)[given], 0.0)
+    doubt, softened = 1 - _beliefs(odds, targets)[given], odds**_SOFTENING
+    # One strong rival is often only a class that looks alike. So the order comes from softer probabilities,
+    # in which all rivals have a say, and the doubts are handed out in that order.
+    support, score = (softened[given] / softened.sum(axis=1))[known], np.zeros(len(targets))
+    score[known] = np.sort(doubt[known])[np.searchsorted(np.sort(-support), -support)]
     odds[given] = -1
     return Suspects(classes[odds.argmax(axis=1)], score)
 
@@ -54,20 +60,28 @@ def find_suspects(
 def _cleaned_probabilities(
     features: np.ndarray, targets: np.ndarray, groups: ArrayLike | None, seed: int
 ) -> np.ndarray:
-    """Each photo's class probabilities, (n, classes), with rare classes counting as much as any."""
-    from matrec.classify.ridge import leave_out  # ranking given probabilities takes numpy alone
+    """Each photo's class probabilities, (n, classes), with rare classes counting as much as any.
+
+    They join a flexible model, which knows look-alikes, and a stiff one, which wrong labels cannot bend.
+    """
+    from matrec.classify.probes import logistic_scores, ridge_predictor  # these import slowly
     from matrec.core.parallel import single_threaded
 
-    weights = calibration.class_weights(targets)
-    beliefs = np.eye(len(weights))[targets]
+    weights, scaled = calibration.class_weights(targets), standardised(features)
+    beliefs, given = np.eye(len(weights))[targets], (np.arange(len(targets)), targets)
+
+    def calibrated(scores: np.ndarray) -> np.ndarray:
+        trusted = beliefs.argmax(axis=1) == targets
+        verdict = calibration.judge(scores[trusted], targets[trusted], weights)
+        return (scores + verdict.offsets) / verdict.temperature
+
     with single_threaded():
-        predict = leave_out(features, targets, groups, seed)
+        predict = ridge_predictor(scaled, targets, groups, seed)
         for _ in range(_ROUNDS):
-            scores, trusted = predict(beliefs), beliefs.argmax(axis=1) == targets
-            verdict = calibration.judge(scores[trusted], targets[trusted], weights)
-            odds = calibration.probabilities(scores + verdict.offsets, verdict.temperature)
-            beliefs = _beliefs(odds, targets)
-    return odds
+            flexible = calibrated(predict(beliefs))
+            beliefs = _beliefs(calibration.probabilities(flexible, 1.0), targets)
+        stiff = calibrated(logistic_scores(scaled, targets, groups, beliefs[given], seed))
+        return calibration.probabilities(flexible + stiff, 2.0)
 
 
 def _beliefs(odds: np.ndarray, targets: np.ndarray) -> np.ndarray:
