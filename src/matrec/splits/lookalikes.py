@@ -15,7 +15,8 @@ from matrec.splits.links import by_class, class_share, connect, join, link_equal
 from matrec.splits.merging import adopt_strays, merge_bonded
 
 CLEAR, FAINT, TIED = 4.0, 2.2, 1.5  # in units of chance; a stranger's nearest neighbour is at about 2.2
-CHANCE = 0.055, 0.125  # its limits: a few photos show too little, and the frames of a video too much
+LEAST_CHANCE = 0.055  # a few photos are too few to show it
+MOST_CHANCE = 0.125  # among up to 1000 photos; the frames of a video would show far more
 RARE, USUAL = 0.3, 0.55  # shares of photos with a clear link, between which faint links come to count
 MOST = 0.7  # a group that faint links grow to more of its class than this is one big group
 PART = 0.3  # and is cut into parts of at most this share
@@ -97,7 +98,10 @@ def _largest_share(groups: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 def _yardsticks(near: Neighbours, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each photo: the likeness that is chance in its class, and the least that makes a link."""
-    chance = np.array([np.median(near.chance[own]) for own in members(classes)]).clip(*CHANCE)[classes]
+    most = MOST_CHANCE * max(1, np.log10(len(classes)) / 3) ** 0.5  # grows as the extreme of many draws does
+    chance = np.array([np.median(near.chance[own]) for own in members(classes)]).clip(LEAST_CHANCE, most)[
+        classes
+    ]
     repeated = near.likeness[:, 0] > CLEAR * chance
     share = (np.bincount(classes, repeated) / np.bincount(classes) + repeated.mean()) / 2
     return chance, chance * np.interp(share, [RARE, USUAL], [CLEAR, FAINT])[classes]
