@@ -16,7 +16,7 @@ from matrec.methods import METHODS, Method
 from matrec.params import Params, Row, optional_path
 from matrec.plan.account import provenance, row_settings, run_settings, train_command
 from matrec.plan.code import Code, code_of
-from matrec.plan.job import Job, upstream  # noqa: F401
+from matrec.plan.job import Job
 from matrec.plan.memo import Memo, content_hash, files_hash
 from matrec.plan.recipe import Recipe, backbones, reference
 
