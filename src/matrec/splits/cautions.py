@@ -3,10 +3,12 @@
 import numpy as np
 
 from matrec.data.store import Index
+from matrec.splits.settings import SplitSettings
 from matrec.splits.specimens import Specimens
 from matrec.splits.splits import Split
 
 BY_CHANCE = 0.1  # up to this share of independent photos have a look-alike
+_ONLY_FOR = {"folds": "k-fold", "train_specimens": "specimens"}  # settings that one protocol reads
 
 
 def about_specimens(store: Index, specimens: Specimens, conflicts: list[list[int]]) -> list[str]:
@@ -30,6 +32,24 @@ def about_specimens(store: Index, specimens: Specimens, conflicts: list[list[int
             f"{sum(map(len, conflicts))} photos are identical to one with another label, such as "
             f"{' and '.join(store.paths[conflicts[0][:2]])}."
         )
+    return cautions
+
+
+def about_settings(settings: SplitSettings, protocol: str, text: str, drawn: int) -> list[str]:
+    """A caution for each setting that was changed in vain."""
+    cautions = [
+        f"splits.{name}={getattr(settings, name)} has no effect here. The protocol is: {text}."
+        for name, reader in _ONLY_FOR.items()
+        if protocol != reader and getattr(settings, name) != getattr(SplitSettings, name)
+    ]
+    if protocol == "k-fold" and settings.folds not in ("auto", drawn):
+        cautions.append(
+            f"splits.folds={settings.folds} is more than there are specimens for: {drawn} were drawn."
+        )
+    if protocol == "specimens" and settings.pattern:
+        cautions.append(f"splits.specimen={settings.pattern} acts only inside the training set here: {text}.")
+    if settings.count != "auto" and settings.count > drawn:
+        cautions.append(f"splits.count={settings.count} has no effect here: the protocol has only {drawn}.")
     return cautions
 
 

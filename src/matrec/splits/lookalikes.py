@@ -99,9 +99,8 @@ def _largest_share(groups: np.ndarray, classes: np.ndarray) -> np.ndarray:
 def _yardsticks(near: Neighbours, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each photo: the likeness that is chance in its class, and the least that makes a link."""
     most = MOST_CHANCE * max(1, np.log10(len(classes)) / 3) ** 0.5  # grows as the extreme of many draws does
-    chance = np.array([np.median(near.chance[own]) for own in members(classes)]).clip(LEAST_CHANCE, most)[
-        classes
-    ]
+    chance = np.array([np.median(near.chance[own]) for own in members(classes)])
+    chance = chance.clip(LEAST_CHANCE, most)[classes]
     repeated = near.likeness[:, 0] > CLEAR * chance
     share = (np.bincount(classes, repeated) / np.bincount(classes) + repeated.mean()) / 2
     return chance, chance * np.interp(share, [RARE, USUAL], [CLEAR, FAINT])[classes]

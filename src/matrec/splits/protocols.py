@@ -9,7 +9,8 @@ import numpy as np
 from matrec.core.errors import MatrecError, listing
 from matrec.data.catalogue import look_up
 from matrec.data.store import Index
-from matrec.splits.cautions import about_leaks, about_specimens
+from matrec.splits.cautions import about_leaks, about_settings, about_specimens
+from matrec.splits.checks import check_classes, check_training, untrained
 from matrec.splits.duplicates import find_conflicts, repeated
 from matrec.splits.folds import assign_folds, codes, groups_per_class
 from matrec.splits.settings import SplitSettings
@@ -17,7 +18,6 @@ from matrec.splits.specimens import Describe, Specimens, find_specimens
 from matrec.splits.splits import Split, Splits
 
 RANDOM_HALVES = 5  # splits drawn when the count is auto
-_ONLY_FOR = {"folds": "k-fold", "train_specimens": "specimens"}  # settings that one protocol reads
 
 
 def draw_splits(store: Index, settings: SplitSettings, seed: int, describe: Describe | None = None) -> Splits:
@@ -27,7 +27,7 @@ def draw_splits(store: Index, settings: SplitSettings, seed: int, describe: Desc
     whose labels are all "", are split as one class.
     """
     entry, protocol = look_up(store.name), _protocol(store, settings)
-    _check_classes(store, drawn=protocol != "given")
+    check_classes(store, drawn=protocol != "given")
     specimens = find_specimens(store, settings, describe)
     count = (1 if entry.synthetic else None) if settings.count == "auto" else settings.count
 
@@ -48,15 +48,15 @@ def draw_splits(store: Index, settings: SplitSettings, seed: int, describe: Desc
         return splits, f"Stratified {len(splits)}-fold cross-validation"
 
     splits, text = draw(specimens.groups)
-    if _untrained(store, splits):  # look-alikes across classes must not stop a run
+    if untrained(store, splits):  # look-alikes across classes must not stop a run
         specimens = replace(specimens, groups=specimens.unmixed)
         splits, text = draw(specimens.groups)
     run, random = splits[:count], protocol in ("k-fold", "halves")
-    _check_training(store, run)
+    check_training(store, run)
     share = f"{len(run)} of " * (len(run) < len(splits)) + f"{len(splits)} split{'s' * (len(splits) > 1)}"
     sentence = "; ".join([f"{text} ({share})", *_remarks(store, settings, specimens, random)]) + "."
     cautions = about_leaks(specimens, run) if protocol == "given" else []
-    cautions += _unused(settings, protocol, text, len(splits))
+    cautions += about_settings(settings, protocol, text, len(splits))
     regrouped = random and specimens.groups.max() < specimens.known.max()
     return _assemble(
         store, specimens, run, sentence, cautions, draw(specimens.known)[0][:count] if regrouped else []
@@ -65,10 +65,10 @@ def draw_splits(store: Index, settings: SplitSettings, seed: int, describe: Desc
 
 def split_for_model(store: Index, settings: SplitSettings, describe: Describe | None = None) -> Splits:
     """What a saved model learns from: the training photos of the source's first split, or else all."""
-    _check_classes(store, drawn=bool(store.labels[0]))  # a map may be learned from one photo
+    check_classes(store, drawn=bool(store.labels[0]))  # a map may be learned from one photo
     specimens = find_specimens(store, settings, describe)
     given, everything = given_splits(store)[:1], np.ones(len(store), bool)
-    _check_training(store, given)
+    check_training(store, given)
     cautions = about_leaks(specimens, given) if given else []
     return _assemble(store, specimens, given or [_split(everything, ~everything)], "", cautions, [])
 
@@ -126,24 +126,6 @@ def _remarks(store: Index, settings: SplitSettings, specimens: Specimens, random
     return remarks
 
 
-def _unused(settings: SplitSettings, protocol: str, text: str, drawn: int) -> list[str]:
-    """A caution for each setting that was changed in vain."""
-    cautions = [
-        f"splits.{name}={getattr(settings, name)} has no effect here. The protocol is: {text}."
-        for name, reader in _ONLY_FOR.items()
-        if protocol != reader and getattr(settings, name) != getattr(SplitSettings, name)
-    ]
-    if protocol == "k-fold" and settings.folds not in ("auto", drawn):
-        cautions.append(
-            f"splits.folds={settings.folds} is more than there are specimens for: {drawn} were drawn."
-        )
-    if protocol == "specimens" and settings.pattern:
-        cautions.append(f"splits.specimen={settings.pattern} acts only inside the training set here: {text}.")
-    if settings.count != "auto" and settings.count > drawn:
-        cautions.append(f"splits.count={settings.count} has no effect here: the protocol has only {drawn}.")
-    return cautions
-
-
 def given_splits(store: Index) -> list[Split]:
     """Validation photos join the training set, or are the test set where there is no other."""
     splits = []
@@ -189,34 +171,3 @@ def _halve(classes: np.ndarray, groups: np.ndarray, rng: np.random.Generator) ->
 
 def _split(train: np.ndarray, test: np.ndarray) -> Split:
     return Split(np.flatnonzero(train), np.flatnonzero(test))
-
-
-def _check_classes(store: Index, drawn: bool) -> None:
-    names, classes = np.unique(store.labels, return_inverse=True)
-    if len(names) < 2 and names[0]:
-        raise MatrecError(
-            f"There is only one class, '{names[0]}'. Give at least two, each in its own folder or "
-            "under its own label."
-        )
-    different = groups_per_class(classes, codes(store.signatures["exact"]))
-    if drawn and (small := np.flatnonzero(different < 2).tolist()):
-        sizes = np.bincount(classes)
-        lines = (
-            f"{names[k]}: {'1 photo' if sizes[k] == 1 else f'{sizes[k]} copies of one photo'}" for k in small
-        )
-        raise MatrecError(
-            "These classes are too small to split. Give each at least 2 different photos, or remove "
-            f"it:{listing(lines)}"
-        )
-
-
-def _untrained(store: Index, splits: list[Split]) -> set[str]:
-    return {name for train, _ in splits for name in np.setdiff1d(store.labels, store.labels[train])}
-
-
-def _check_training(store: Index, splits: list[Split]) -> None:
-    if absent := _untrained(store, splits):
-        raise MatrecError(
-            "A split leaves these classes without a training photo. Add photos of further specimens to "
-            f"each, or remove it:{listing(sorted(absent))}"
-        )

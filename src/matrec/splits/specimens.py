@@ -26,7 +26,7 @@ class Specimens:
     copies: np.ndarray
     known: np.ndarray  # copies and named specimens
     groups: np.ndarray  # those and look-alikes
-    unmixed: np.ndarray  # the same, but that only names and identical pixels join two classes
+    unmixed: np.ndarray  # the same, with classes joined only by names and identical pixels
     searched: bool
     by_image: list[str]  # classes of one named specimen, or of copies of one photo
     cut: list[str]  # classes of one big group of look-alikes
@@ -44,7 +44,6 @@ def find_specimens(store: Index, settings: SplitSettings, describe: Describe | N
     """Group a store's photos. A class that would be one group is left in smaller ones."""
     classes, copies = codes(store.labels), find_duplicates(store.signatures)
     names = [store.groups, *([_named_by(settings.pattern, store.paths)] if settings.pattern else [])]
-
     exact, within = link_equal(store.signatures["exact"]), by_class(copies, classes)
 
     def named(where: np.ndarray | bool) -> list[Pairs]:
