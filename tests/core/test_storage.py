@@ -21,7 +21,6 @@ leaves = st.one_of(
     st.integers(),
     st.floats(allow_nan=False),
     st.text(),
-    st.binary(),
     arrays.arrays(st.sampled_from(["uint8", "int64", "float32", "bool"]), arrays.array_shapes(min_side=0)),
 )
 trees = st.recursive(

@@ -8,6 +8,7 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from matrec import MatrecError, load_model
+from matrec.core import storage
 from tests.model.support import RELEASED
 
 THRESHOLD = 0.5
@@ -49,3 +50,12 @@ def test_a_released_model_with_zeroed_weights_is_refused(folder, name):
         save_file(arrays, folder / "zeroed", file.metadata())
     with pytest.raises(MatrecError, match="damaged"):
         load_model(folder / "zeroed")
+
+
+def test_the_names_in_files_of_format_2_stay():
+    """The fixtures guard the older classes. To rename any, teach `storage` the old name first."""
+    names = (
+        "Block Concatenation Downsample Familiarity HeldOut Int8Features LinearClassifier MapModel Matrices"
+    )
+    for name in f"{names} MeanScores NearestDistance Stem".split():
+        assert storage._find(name), name

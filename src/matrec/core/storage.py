@@ -123,8 +123,6 @@ def _pack(obj: Any, arrays: dict[str, np.ndarray]) -> Any:
         return {"labels": _pack(obj.tolist(), arrays), "objects": obj.dtype.kind == "O"}
     if isinstance(obj, np.ndarray):
         kind, array = "array", obj
-    elif isinstance(obj, bytes):
-        kind, array = "bytes", np.frombuffer(obj, np.uint8)
     elif hasattr(obj, "detach"):
         kind, array = "tensor", obj.detach().cpu().numpy()
     else:
@@ -155,8 +153,6 @@ class _Reader:
                 return np.array(labels, dtype=object if objects else str)
             case {"array": name}:
                 return self.arrays.pop(name)
-            case {"bytes": name}:
-                return self.arrays.pop(name).tobytes()
             case {"tensor": name}:
                 return import_module("torch").from_numpy(self.arrays.pop(name))
             case {"class": name, "fields": fields, "fitted": fitted}:

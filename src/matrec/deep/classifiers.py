@@ -1,6 +1,7 @@
 """MuLTER and the networks it is compared with, as scikit-learn classifiers of images."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -90,6 +91,12 @@ class NetworkClassifier(TrainSettings, Pretrained, Seeded, OnDevice, ClassifierM
         weights, intercept = (self.weights_[f"classifier.{name}"].numpy() for name in ("weight", "bias"))
         scale = self._logit_scale() or 1
         return LinearClassifier(self.classes_, weights * scale, intercept, self.temperature_)
+
+    def deployed(self) -> Self:
+        """What a saved model holds: all but the record of the held-out images."""
+        kept = copy(self)
+        kept.held_out_ = {}
+        return kept
 
     def onnx_graph(self) -> Any:
         """`transform` in ONNX, from the middle `test_crop` of each image, already resized."""

@@ -1,6 +1,6 @@
 """How much a photo resembles the known classes, judged from its features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +42,7 @@ class Familiarity(Seeded, Storable):
 
     columns: np.ndarray | None = None  # the features that are used, if not all
 
-    def fit_held_out(self, features: np.ndarray, labels: np.ndarray, folds: Sequence[Fold]) -> np.ndarray:
+    def fit_held_out(self, features: np.ndarray, labels: np.ndarray, folds: Iterable[Fold]) -> np.ndarray:
         """Fit to the training photos, and set the limit by scoring each of `folds` as if it were unseen.
 
         Returns those scores, (photos,), with NaN for a photo in no fold.

@@ -1,5 +1,6 @@
 """Tries a model on training photos that stand for new ones: whole specimens, held out."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,11 +31,11 @@ def fit_limits(
     if held := getattr(extractor, "held_out_", None):  # what a network has learned looks too familiar to it
         rows, of_photo = np.unique(held["rows"] // pieces, return_inverse=True)
         embeddings, logits = (_means(held[name], of_photo) for name in ("embeddings", "logits"))
-        folds = [Fold(rows, embeddings)]
+        folds: Iterable[Fold] = [Fold(rows, embeddings)]
         confidence = probabilities(logits, 1.0).max(axis=1)
         right = classifier.classes_[logits.argmax(axis=1)] == labels[rows]
     else:
-        folds = [Fold(rows, features[rows]) for _, rows in inner_folds(labels, groups, FOLDS, seed)]
+        folds = (Fold(out, features[out]) for _, out in inner_folds(labels, groups, FOLDS, seed))
         rows, confidence, right = np.empty(0, int), np.empty(0), np.empty(0, bool)
         if inner := getattr(classifier, "held_out_", None):
             rows, confidence, right = inner.images, inner.confidence, inner.right
