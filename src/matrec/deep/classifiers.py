@@ -140,7 +140,7 @@ class ResNet(NetworkClassifier):
         backbone = self._backbone([LEVELS], pretrained)
         return Network(backbone, [average_pooling()], backbone.channels()[0], classes, self._logit_scale())
 
-    def _logit_scale(self) -> None:
+    def _logit_scale(self) -> float | None:
         return None
 
 

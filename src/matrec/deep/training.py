@@ -139,7 +139,7 @@ class Trainer:
                 scores = self.network.classify(embeddings.to(self.device)).cpu()
             self._sum_if_finite(scores, epoch)
             targets = self.targets[held_out]
-            temperature = fit_temperature(scores.numpy(), targets)
+            temperature = float(fit_temperature(scores.numpy(), targets))
             per_class = 1 / torch.bincount(torch.from_numpy(targets), minlength=scores.shape[1]).clamp(min=1)
             loss = cross_entropy(scores / temperature, torch.from_numpy(targets), per_class).item()
             seen = {

@@ -5,6 +5,7 @@ Nothing here imports torch or scikit-learn, so a model whose parts do without th
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,15 +60,11 @@ class Model(storage.Storable):
 
     def transform(self, X: Any) -> np.ndarray:
         """Features of shape (photos, dimensions), of the photos cropped as in training."""
-        photos, features = as_items(X), []
+        photos, features, numbers = as_items(X), [], count()
         for batch in self.batches(photos):
-            for number, problem in enumerate(batch.problems, sum(map(len, features))):
+            for problem, number in zip(batch.problems, numbers, strict=False):
                 if problem:
-                    photo = photos[number]
-                    name = photo if isinstance(photo, str | os.PathLike) else f"photo {number}"
-                    raise (
-                        problem if hasattr(problem, "path") else MatrecError(f"Cannot use {name}: {problem}")
-                    )
+                    raise _naming(problem, photos[number], number)
             features.append(batch.features)
         return np.concatenate(features)
 
@@ -139,6 +136,12 @@ class Model(storage.Storable):
                 "are needed"
             )
         return pieces
+
+
+def _naming(problem: MatrecError, photo: Any, number: int) -> MatrecError:
+    if not isinstance(photo, str | os.PathLike):
+        return MatrecError(f"Cannot use photo {number}: {getattr(problem, 'reason', problem)}")
+    return problem if hasattr(problem, "path") else MatrecError(f"Cannot use {photo}: {problem}")
 
 
 def check_threshold(threshold: float, classes: np.ndarray) -> None:

@@ -65,7 +65,7 @@ def train_model(job: Job, inputs: Inputs) -> Trained:
         threshold=threshold and threshold.probability,
         least_side=min(LEAST_SIDE, store.smallest_side),
         seen=remember(store, task.splits, describer(search, store)),
-        search=search and ("own" if _same_method(search, job.recipe) else "default"),
+        search=None if search is None else "own" if _same_method(search, job.recipe) else "default",
     )
     summary = f"Trained {model.method} on {len(train)} photos of {len(model.classes_)} classes"
     summary += f", a subset of {store.name}" * is_subset(store.name, store.labels.tolist())
