@@ -31,7 +31,7 @@ Segment = Callable[[Image], Labels]
 
 
 def read_pairs(folder: Path) -> Pairs:
-    """Classes 0, 1 and 2 are matrix, secondary and tertiary in Super, and the rest, oxide and crack in EBC."""
+    """The classes are matrix, secondary and tertiary in Super, and the rest, oxide and crack in EBC."""
     pairs = []
     for photo in sorted(folder.glob("*.tif")):
         [file] = folder.with_name(f"{folder.name}_annot").glob(f"{photo.stem}[._]*tif")
@@ -100,12 +100,10 @@ def speed(nasa: Path, scratch: Path) -> None:
     pairs, file = write_training_set(nasa, scratch), scratch / "model"
     print(f"matrec train: {seconds(run_matrec, 'train', scratch, '--masks', scratch, '--out', file):.1f} s")
     model, forest = matrec.load_model(file), learn_forest(pairs, depth=10)  # as in scikit-image's example
-    for image in pairs[0][0], np.tile(pairs[0][0], (4, 4, 1)):
-        ours, theirs = (
-            best_seconds(lambda f=f, x=image: f(x), 1 + 2 * (len(image) == 512))
-            for f in (model.segment, forest)
-        )
-        print(f"{len(image)} pixels square: {ours:.3f} s, forest {theirs:.3f} s, {theirs / ours:.1f}x")
+    small, large = pairs[0][0], np.tile(pairs[0][0], (4, 4, 1))
+    for side, timed in (512, lambda f: best_seconds(lambda: f(small))), (2048, lambda f: seconds(f, large)):
+        ours, theirs = timed(model.segment), timed(forest)
+        print(f"{side} x {side}: {ours:.3f} s, forest {theirs:.3f} s, {theirs / ours:.1f}x")
 
 
 def memory(nasa: Path, scratch: Path) -> None:

@@ -8,7 +8,8 @@ from torch.nn.functional import avg_pool2d
 NEIGHBOURS = ((0, 2), (2, 0), (0, 5), (5, 0))  # in steps of two pixels
 EDGE = 0.5  # a difference in colour of this much of the local contrast frees neighbours to differ
 SMOOTHNESS = 1.0
-OVERPAINTED = 1.5  # times the share of the strokes that a class's area would explain
+OVERPAINTED = 1.7  # times as densely as the most thinly painted class
+THINNEST = 0.35  # of the mean density; a class that was hardly painted is no yardstick
 FEWEST_MARKS = 16
 
 
@@ -44,8 +45,10 @@ class Loss:
         if share < 1:
             weight = (1 - share) * SMOOTHNESS * min(1, 3 * progress)
             loss = loss + weight * _disagreement(probabilities, details)
-        if share < 0.5 and progress > 0.15:
-            price = (self.painted / self.area.clamp_min(1e-6) - OVERPAINTED).clamp_min(0) * self.scattered
+        if share < 0.5 and progress > 0.15 and self.painted.any():
+            density = self.painted / self.area.clamp_min(1e-6)
+            fair = OVERPAINTED * density[self.painted > 0].min().clamp_min(THINNEST)
+            price = (density - fair).clamp_min(0) * self.scattered
             loss = loss + (price * (area - claimed)).sum() / mask.numel()
         return loss
 

@@ -6,9 +6,9 @@ from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, interpolate, normalize
+from torch.nn.functional import avg_pool2d, interpolate, normalize, pad
 
-from matrec.maps.head import Head, details_of, resized
+from matrec.maps.head import HALO, Head, details_of, resized
 from matrec.maps.tiling import CELL
 
 FINEST_STRIDE = 4
@@ -78,6 +78,6 @@ class Network(nn.Module):
 
     def forward(self, pixels: Tensor, dense: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         levels = self.pyramid(dense, pixels.shape[1:3])
-        logits = self.head(details_of(pixels), levels).contiguous()
+        logits = self.head(details_of(pixels), [*levels[:-1], pad(levels[-1], [HALO] * 4)]).contiguous()
         cosines = normalize(levels[-1].permute(0, 2, 3, 1), dim=3) @ self.references.T
         return logits.softmax(1), resized(cosines.amax(3)[:, None] - self.limit, logits)

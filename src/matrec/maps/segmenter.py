@@ -21,7 +21,7 @@ from matrec.maps.head import Head, details_of
 from matrec.maps.labels import Labels
 from matrec.maps.network import Network, Pyramid, nearest_stride
 from matrec.maps.settings import SegmentSettings
-from matrec.maps.tiling import TILE_BYTES, MaterialMap, draw_map, padded
+from matrec.maps.tiling import CELL, TILE_BYTES, MaterialMap, draw_map, padded
 from matrec.maps.training import View, train_head
 from matrec.maps.views import Windows, cell_counts
 
@@ -94,8 +94,9 @@ class Segmenter(SegmentSettings, Seeded, Estimator):
 
     def _layout(self, image: Image) -> dict[str, Any]:
         dense = self._dense(padded(image, WINDOW))
+        strides = [nearest_stride(max(len(image), WINDOW), level.shape[2]) for level in dense]
         return {
-            "strides": [nearest_stride(max(len(image), WINDOW), level.shape[2]) for level in dense],
+            "strides": [min(stride, CELL // 2) for stride in strides] if len(strides) == 1 else strides,
             "depths": [level.shape[1] for level in dense],
             "rooted": all(bool(level.min() >= 0) for level in dense),  # as histograms are
         }

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from matrec.core.device import has_bf16
 from matrec.core.progress import progress
-from matrec.maps.head import Head
+from matrec.maps.head import HALO, Head
 from matrec.maps.loss import Loss
 from matrec.maps.tiling import CELL
 from matrec.maps.views import CROP, chances
@@ -72,9 +73,12 @@ def train_head(pool: deque[View], more: Iterator[View], marks: np.ndarray, steps
 
 
 def _crops(views: list[View], rng: np.random.Generator) -> Iterator[list[Tensor]]:
-    """The mask, details and levels of squares that hold a labelled cell."""
+    """The mask, details and levels of squares: around labels and, if those are sparse, as often anywhere."""
     counts = np.concatenate([view.cells.reshape(len(view.cells), -1) for view in views], axis=1)
-    limits = chances(counts + 1e-9 * (not counts.any())).sum(axis=0).cumsum()
+    anywhere = (1 - counts.sum(axis=0).mean() / CELL**2) / counts.shape[1]
+    limits = (
+        anywhere + (chances(counts).sum(axis=0) if counts.any() else np.zeros(counts.shape[1]))
+    ).cumsum()
     starts = np.cumsum([0, *(view.cells[0].size for view in views)])
     while True:
         cell = np.searchsorted(limits, rng.random() * limits[-1])
@@ -82,8 +86,10 @@ def _crops(views: list[View], rng: np.random.Generator) -> Iterator[list[Tensor]
         view, grid = views[number], np.array(views[number].cells.shape[1:])
         corner = np.array(divmod(cell - starts[number], grid[1])) - rng.integers(CROP // CELL, size=2)
         top, left = corner.clip(0, grid - CROP // CELL).tolist()
-        parts = [view.mask, view.details, *view.levels]
-        yield [_square(part, top, left, len(part) // int(grid[0])) for part in parts]
+        parts = [view.mask, view.details, *view.levels[:-1]]
+        side = CROP // CELL + 2 * HALO
+        around = pad(view.levels[-1], [0, 0, *[HALO] * 4])[top : top + side, left : left + side]
+        yield [*(_square(part, top, left, len(part) // int(grid[0])) for part in parts), around]
 
 
 def _square(part: Tensor, top: int, left: int, per_cell: int) -> Tensor:

@@ -13,6 +13,7 @@ from matrec.maps.tiling import CELL, padded, rescale
 VIEW, CROP = 512, 128  # sides of what the features are computed on, and of what one step sees of it
 ZOOM, GAIN, OFFSET = 0.2, 0.4, 30  # the most: of log size, of log contrast, and in grey levels
 PLAIN_EXPOSURE = 1 / 3  # of the views, so that classes which differ only in brightness stay apart
+UPRIGHT = 1 / 3  # of the views, since up and down can matter, as in layers or landscapes
 ANCHORS = 256  # cells remembered for each class of each photo
 
 
@@ -65,7 +66,7 @@ class Windows:
             mean, gain = image.mean(), np.exp(rng.uniform(-GAIN, GAIN))
             levels = (np.arange(256) - mean) * gain + mean + rng.uniform(-OFFSET, OFFSET)
             image = levels.round().clip(0, 255).astype(np.uint8)[image]
-        mirror, turns = rng.choice([1, -1]), int(rng.integers(4))
+        mirror, turns = rng.choice([1, -1]), int(rng.integers(4)) * (rng.random() > UPRIGHT)
         image, mask = (padded(np.rot90(array[:, ::mirror], turns), CROP) for array in (image, mask))
         return Window(photo, np.ascontiguousarray(image), np.ascontiguousarray(mask))
 
