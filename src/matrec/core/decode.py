@@ -110,7 +110,7 @@ def as_rgb(picture: Picture, levels: Levels | None) -> np.ndarray:
         pixels = to_eight_bits(pixels, levels)
     if picture.alpha is not None:
         pixels = _flatten(pixels, picture.alpha)
-    return np.dstack([pixels] * 3) if pixels.shape[2] == 1 else np.require(pixels, requirements="CW")
+    return np.dstack([pixels] * 3) if pixels.shape[2] == 1 else np.require(pixels, requirements=["C", "W"])
 
 
 def warn_of(item: Any, notes: tuple[str, ...]) -> None:

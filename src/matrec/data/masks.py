@@ -72,7 +72,8 @@ def _in_mask_folders(root: Path, images: list[str]) -> list[str]:
         for depth, name in enumerate(names):
             children["/".join(names[:depth])].add(name)
             held["/".join(names[: depth + 1])].append(path)
-    masks, keys = [], None
+    masks: list[str] = []
+    keys: set[str] = set()
     for parent, names in children.items():
         for name in filter(is_mask_name, names):
             files = held[posixpath.join(parent, name)]

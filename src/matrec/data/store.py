@@ -49,7 +49,8 @@ class Index:
 
     def save(self, folder: Path) -> None:
         values: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}
-        np.savez(folder / INDEX_FILE, **values | {"levels": self.levels or ()})
+        values["levels"] = self.levels or ()
+        np.savez(folder / INDEX_FILE, **values)
 
 
 class Store(Index):
@@ -67,7 +68,8 @@ class Store(Index):
             raise MatrecError(f"{folder} holds no packed images. Run the stage that prepares them first.")
         with np.load(self.folder / INDEX_FILE) as index:
             values = {name: array if array.ndim else array.item() for name, array in index.items()}
-        super().__init__(**values | {"levels": tuple(values["levels"].tolist()) or None})
+        values["levels"] = tuple(values["levels"].tolist()) or None
+        super().__init__(**values)
         self._shapes = np.concatenate([self.shapes, self.overviews[:, None]], axis=1).reshape(-1, 2)
         self._offsets = np.concatenate([[0], np.cumsum(self._shapes.prod(axis=1) * 3)])
 
