@@ -36,7 +36,7 @@ def decoded_photos(graph: Path, images: list[Image]) -> Iterator[Ratio]:
         "OpenVINO": runtimes.openvino_set_ups(graph),
         "OpenVINO, static int8": runtimes.openvino_set_ups(graph, images[::8]),
     }
-    if "ONEDNN_MAX_CPU_ISA" not in os.environ:  # ONNX Runtime cannot be held to an instruction set
+    if "OV_CPU_MAX_ISA" not in os.environ:  # ONNX Runtime cannot be held to an instruction set
         peers["ONNX Runtime"] = runtimes.onnxruntime_set_ups(graph)
         peers["ONNX Runtime, dynamic int8"] = runtimes.onnxruntime_set_ups(graph, int8=True)
     default, quick = (

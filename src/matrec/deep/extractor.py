@@ -1,7 +1,7 @@
 """What the extractors on one fixed backbone share. Torch is imported only if it has to run."""
 
+import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from matrec.core.runtime import current
 from matrec.core.settings import OnDevice, settings
 from matrec.deep.settings import Pretrained
 from matrec.deep.weights import read_weights
-
-if TYPE_CHECKING:
-    pass
 
 BYTES_PER_PIXEL = 400  # about the peak of a base-size backbone's activations
 
@@ -67,6 +64,5 @@ class BackboneExtractor(Pretrained, OnDevice, Extractor):
         if current().cluster or not self._on_gpu():
             return super()._encoded_blocks(images)
         self._prepare()
-        return progress(
-            self._batches(images), f"{type(self).__name__} features", -(-len(images) // self._runner.batch)
-        )
+        batches = math.ceil(len(images) / self._runner.batch)
+        return progress(self._batches(images), f"{type(self).__name__} features", batches)

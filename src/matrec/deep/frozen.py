@@ -80,11 +80,9 @@ class BackboneFeatures(PoolingSettings, BackboneExtractor):
     def _wanted_precision(self) -> str:
         if self.precision != "auto":
             return self.precision
-        return (
-            "int8"
-            if self.backbone == DEFAULT_BACKBONE and is_fast() and not super()._on_gpu()
-            else super()._wanted_precision()
-        )
+        if self.backbone == DEFAULT_BACKBONE and is_fast() and not super()._on_gpu():
+            return "int8"
+        return super()._wanted_precision()
 
     def _read(self) -> None:
         if self._wanted_precision() == "int8":
@@ -96,10 +94,8 @@ class BackboneFeatures(PoolingSettings, BackboneExtractor):
 
     def _settle(self) -> None:
         """Read the weights, unless those in hand suit the settings."""
-        if getattr(self, "backbone_", None) != self.backbone or self.precision not in (
-            "auto",
-            self.precision_,
-        ):
+        has_weights = getattr(self, "backbone_", None) == self.backbone
+        if not has_weights or self.precision not in ("auto", self.precision_):
             self._read()
 
     def _prepare(self) -> None:

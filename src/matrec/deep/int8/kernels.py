@@ -5,97 +5,27 @@ They work in whole tiles, so every map needs `ROWS` spare positions after its en
 
 from collections.abc import Callable
 
-from matrec.deep.int8.language import F32, I8, I64, Bytes, Code, Floats, Pointer, Value, Variable
+from matrec.deep.int8.language import I8, I64, Bytes, Code, Floats, Pointer, Value, Variable
 from matrec.deep.int8.layout import (
     ARGUMENTS,
     BAND,
     CHUNK,
-    HEADER,
     PANEL,
-    PATCH,
     ROWS,
     WINDOW,
     matrix_bytes,
     tile_bytes,
 )
+from matrec.deep.int8.pixels import resample, stem
 from matrec.deep.int8.tiles import (
-    ROUNDER,
     activate,
     add_product,
+    clear,
     keep_remainder,
-    low_bytes,
     normalise,
     round_tile,
     set_product,
 )
-
-
-def resample(
-    code: Code,
-    image: Bytes,
-    row_bytes: Value,
-    side: Value,
-    tops: Bytes,
-    down: Floats,
-    taps_down: Value,
-    lefts: Bytes,
-    across: Floats,
-    taps_across: Value,
-    line: Floats,
-    out: Bytes,
-) -> None:
-    """Resize RGB rows of at least 48 bytes to a square: each output is a weighted run of inputs."""
-    for y in code.loop(side):
-        top = image + (tops.to(I64) + y).load() * row_bytes
-        for start in code.loop(row_bytes, 3 * PANEL):
-            at = start.minimum(row_bytes - 3 * PANEL)
-            totals = [Variable(code.constant(0, lanes=PANEL)) for _ in range(3)]
-            for tap in code.loop(taps_down):
-                for part, total in enumerate(totals):
-                    pixels = (top + tap * row_bytes + at + part * PANEL).load(PANEL).convert("uitofp", F32)
-                    total.value = pixels.times_plus((down + y * taps_down + tap).load(), total.value)
-            for part, total in enumerate(totals):
-                (line + at + part * PANEL).store(total.value)
-        for x in code.loop(side):  # a fourth lane rides along, and the next pixel overwrites it
-            left, total = line + (lefts.to(I64) + x).load() * 3, Variable(code.constant(0, lanes=4))
-            for tap in code.loop(taps_across):
-                weight = (across + x * taps_across + tap).load()
-                total.value = (left + tap * 3).load(4).times_plus(weight, total.value)
-            (out + (y * side + x) * 3).store(low_bytes(total.value.maximum(0).minimum(255) + ROUNDER))
-
-
-def stem(
-    code: Code,
-    pixels: Bytes,
-    height: Value,
-    width: Value,
-    channels: Value,
-    matrices: Bytes,
-    affine: Floats,
-    tile: Bytes,
-    out: Floats,
-) -> None:
-    """Pixels are their own codes. A patch's row fills 12 of a panel's 16 inputs; the rest weigh nothing."""
-    depth, columns = PATCH * PANEL, width // PATCH
-    count = height // PATCH * columns
-    for row in code.loop(ROWS):
-        (tile.to(F32) + row * 2).store(code.constant(1))
-        (tile.to(F32) + row * 2 + 1).store(code.constant(128))
-    for first in code.loop(count, ROWS):
-        for row in code.loop(ROWS):
-            position = (first + row).minimum(count - 1)
-            corner = pixels + (position // columns * width + position % columns) * (3 * PATCH)
-            for y in range(PATCH):
-                for x in range(0, 3 * PATCH, 4):
-                    (tile + HEADER + (row + y * ROWS) * PANEL + x).store(
-                        (corner + width * (3 * y) + x).load(4)
-                    )
-        rows = out + first * channels
-        _clear(code, rows, channels * ROWS)
-        for part in range(2):  # the weights, and what rounding them left over
-            matrix = matrices + matrix_bytes(channels, depth) * part
-            code.run(add_product, tile, matrix, depth, channels, matrix, rows)
-        code.run(normalise, rows, ROWS, channels, affine, rows)
 
 
 def depthwise(
@@ -111,7 +41,7 @@ def depthwise(
     """`filters` has shape (channels / 16, 50, 16): the taps, then the bias."""
     margin, lanes = WINDOW // 2, code.lanes
     pitch = (width + ROWS + WINDOW) * PANEL
-    _clear(code, plane, pitch * height)
+    clear(code, plane, pitch * height)
     for channel in code.loop(channels, PANEL):
         for y in code.loop(height):  # 16 channels side by side, between margins of zeros
             for at in code.loop(width):
@@ -193,7 +123,7 @@ def downsample(
     codes, size = (work + channels * ROWS).to(I8), matrix_bytes(outputs, channels)
     columns = width // 2
     count = height // 2 * columns
-    _clear(code, out, count * outputs)
+    clear(code, out, count * outputs)
     for corner in code.loop(4):
         matrix = matrices + corner * size
         for first in code.loop(count, ROWS):
@@ -225,11 +155,6 @@ def _convolve_line(line: Pointer, taps: Pointer, totals: list[Variable]) -> None
         for position, total in enumerate(totals):
             if 0 <= at - position < WINDOW:
                 total.value = inputs.times_plus(weights[at - position], total.value)
-
-
-def _clear(code: Code, floats: Pointer, count: Value) -> None:
-    for at in code.loop(count, PANEL):
-        (floats + at).store(code.constant(0, lanes=PANEL))
 
 
 KERNELS: tuple[Callable[..., None], ...] = (resample, stem, depthwise, perceptron, downsample, replay)

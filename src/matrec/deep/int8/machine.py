@@ -30,7 +30,7 @@ _lock = threading.Lock()
 
 
 class Program:
-    """Calls of the functions in `kernels.py`, noted once and then run any number of times, all in one call.
+    """Calls of `kernels.KERNELS`, noted once and then run any number of times, all in one call.
 
     It keeps their arrays alive. Nothing here checks the arrays' sizes.
     """

@@ -1,6 +1,6 @@
 """Kernels on one tile: seven positions with all their channels, small enough for the first-level cache."""
 
-from matrec.deep.int8.language import F32, I8, I32, Bytes, Code, Floats, Value, Variable
+from matrec.deep.int8.language import F32, I8, I32, Bytes, Code, Floats, Pointer, Value, Variable
 from matrec.deep.int8.layout import HEADER, PANEL, ROWS, WIDTH
 from matrec.deep.int8.products import multiply
 
@@ -93,6 +93,11 @@ def add_product(
         place.store(place.load(code.lanes) + product)
 
     multiply(code, tile, matrix, depth, outputs, ahead, add)
+
+
+def clear(code: Code, floats: Pointer, count: Value) -> None:
+    for at in code.loop(count, PANEL):
+        (floats + at).store(code.constant(0, lanes=PANEL))
 
 
 def _gelu(x: Value) -> Value:
