@@ -54,12 +54,15 @@ def describe(name: str, folder: Path, size: int) -> Described:
 
 
 def poolings(data: Described, folds: int) -> Iterator[Row]:
-    """The linear SVM, on folds that keep specimens whole."""
-    for pooling, views in [("mean", {"mean": data.views["mean"]}), ("chosen", data.views)]:
+    """On folds that keep specimens whole."""
+    means = {"mean": data.views["mean"]}
+    for kernel, views in [("linear", means), ("linear", data.views), ("rbf", data.views)]:
         tested, odds, chosen = [], [], []
         for seed in range(REPEATS):
             for train, test in inner_folds(data.labels, data.groups, folds, seed):
-                svm = KernelSVM(views=views).fit(data.features[train], data.labels[train], data.groups[train])
+                svm = KernelSVM(kernel=kernel, views=views).fit(
+                    data.features[train], data.labels[train], data.groups[train]
+                )
                 tested.append(test)
                 odds.append(svm.predict_proba(data.features[test]))
                 chosen.append(svm.choices_["view"])
@@ -67,8 +70,9 @@ def poolings(data: Described, folds: int) -> Iterator[Row]:
         truth, unseen = data.labels[images], data.unseen()[images]
         yield {
             "Data": data.name,
-            "Pooling": pooling
-            + f" (extremes in {chosen.count('extremes')} of {len(chosen)})" * (len(views) > 1),
+            "SVM": f"`{kernel}`",
+            "Pooling": "chosen" if len(views) > 1 else "mean",
+            "Extremes in": f"{chosen.count('extremes')} of {len(chosen)} fits",
             "Balanced accuracy": f"{100 * balanced_accuracy_score(truth, answers):.1f}",
             "On the other half": f"{100 * balanced_accuracy_score(truth[unseen], answers[unseen]):.1f}",
             "Accuracy": f"{100 * np.mean(truth == answers):.1f}",

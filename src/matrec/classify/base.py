@@ -98,17 +98,13 @@ class Classifier(ClassifierMixin, Estimator):
 
     def _views(self, width: int) -> Views:
         """The columns of each view. Without views, there is one of all columns, which has no name."""
-        views = {name: np.asarray(columns) for name, columns in (self.views or {}).items()}
-        for name, columns in views.items():
-            if (
-                columns.ndim != 1
-                or columns.dtype.kind not in "iu"
-                or not 0 <= min(columns, default=-1) <= max(columns) < width
-            ):
-                raise MatrecError(
-                    f"The view {name!r} must list columns of the features, from 0 to {width - 1}."
-                )
-        return {**views} or {None: None}
+        views: Views = {}
+        for name, given in (self.views or {}).items():
+            views[name] = columns = np.asarray(given)
+            indices = columns.ndim == 1 and columns.dtype.kind in "iu" and len(columns)
+            if not (indices and 0 <= columns.min() <= columns.max() < width):
+                raise MatrecError(f"The view {name!r} must list columns of the features, 0 to {width - 1}.")
+        return views or {None: None}
 
     def _handicap(self, view: str | None) -> float:
         """What is added to the loss of a view."""

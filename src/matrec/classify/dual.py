@@ -16,15 +16,22 @@ def descend(problems: Problems, signs: np.ndarray, solution: Solution, C: float,
     """Improve `solution` until no margin is more than `tolerance` from optimal. Return whether that came."""
     ridges = 0.5 / (C * problems.costs)
     given = problems.rows, problems.is_kernel, problems.lengths, problems.prior, ridges, tolerance
-    rng = np.random.default_rng(problems.seed)
-    for _ in range(_MOST_ROUNDS):
-        active = signs.T.copy()
-        if not _sweep(*given, rng.permutation(len(active)), active, *solution):
-            return True
-        near_margin = np.flatnonzero(active.any(axis=1))
-        for _ in range(_SHORT_SWEEPS):
-            if not _sweep(*given, rng.permutation(near_margin), active, *solution):
+    return _rounds(given, signs.T.copy(), tuple(solution), problems.seed, _MOST_ROUNDS)
+
+
+@compiled()
+def _rounds(given: tuple, signs: np.ndarray, solution: tuple, seed: int, rounds: int) -> bool:
+    np.random.seed(seed)  # noqa: NPY002 (numba's own generator, of which each thread has one)
+    for _ in range(rounds):
+        active, order = signs.copy(), np.arange(len(signs))
+        for sweep in range(1 + _SHORT_SWEEPS):
+            np.random.shuffle(order)  # noqa: NPY002
+            if not _sweep(*given, order, active, *solution):
+                if sweep == 0:
+                    return True
                 break
+            if sweep == 0:
+                order = np.flatnonzero(np.abs(active).sum(axis=1))
     return False
 
 

@@ -15,7 +15,6 @@ _AXES = 128  # principal axes in the preconditioner
 _AXES_SAMPLE = 2000
 _MOST_STEPS = 100
 _MOST_GRADIENTS = 60  # conjugate gradients in one step
-_FORCING = 0.1  # they stop once the residual has shrunk to this share
 
 _compiled = compiled(fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 
@@ -46,7 +45,10 @@ def newton(
     scores, unsolved = scores_of(points), list(range(len(points)))
     for _ in range(_MOST_STEPS):
         steps = np.array(
-            [_step(rows, prior, costs, signs[p], scores[p], points[p], *spectrum) for p in unsolved]
+            [
+                _step(rows, prior, costs, signs[p], scores[p], points[p], tolerance, *spectrum)
+                for p in unsolved
+            ]
         )
         unsolved = [
             p
@@ -67,10 +69,14 @@ def _step(
     signs: np.ndarray,
     scores: np.ndarray,
     point: np.ndarray,
+    shrinkage: float,
     axes: np.ndarray,
     variances: np.ndarray,
 ) -> np.ndarray:
-    """Towards the least-squares fit to the images that are now inside the margin."""
+    """Towards the least-squares fit to the images that are now inside the margin.
+
+    The conjugate gradients stop once the residual is `shrinkage` times the first.
+    """
     inside = np.flatnonzero((signs != 0) & (signs * scores < 1))
     width, mass = rows.shape[1], costs[inside].sum()
     penalty = np.ones(width + 1, np.float32)
@@ -91,7 +97,7 @@ def _step(
         if iteration:
             guess += np.float32(size / previous) * direction
         else:
-            goal = _FORCING**2 * size
+            goal = shrinkage**2 * size
         direction, curvature = guess, penalty * guess
         for i in inside:
             _add(curvature, costs[i] * (_dot(rows[i], direction) + direction[width]), rows[i])
@@ -136,7 +142,7 @@ def _advance(
 
 
 @_compiled
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
+def _dot(a: np.ndarray, b: np.ndarray) -> np.float32:
     """Over the length of `a`."""
     total = np.float32(0)
     for k in range(len(a)):

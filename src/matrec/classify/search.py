@@ -17,8 +17,9 @@ _FINAL_TOLERANCE = 0.01
 _PLATEAU_END = 10.0  # up to this C, steps are cheap, and a level loss may yet fall
 _LEAST_GAIN = 0.001  # in Brier score; for less, the smaller C stays
 _LARGE_C = 10.0  # times the variance; the sweeps of coordinate descent grow in proportion
-_TALL = 12  # images for each feature
+_NARROW, _TALL = 512, 12  # features, and images for each of them
 _CROWD = 500  # images inside one margin
+_WORTH_THREADS = 1 << 20  # products in one sweep of all the problems
 _BLOCK = 12  # problems on one thread, at most
 
 
@@ -78,7 +79,8 @@ class Search(Problems):
             task = self, signs[block], solution.part(block), C, tolerance
             return descend(*task) if spectrum is None else newton(*task, spectrum)
 
-        size = min(_BLOCK, -(-len(signs) // 2))
+        shared = self.rows.size * len(signs) > _WORTH_THREADS
+        size = min(_BLOCK, -(-len(signs) // 2)) if shared else len(signs)
         return all(list(parallel_map(solve, [slice(p, p + size) for p in range(0, len(signs), size)])))
 
     def _suits_newton(self, solution: Solution, C: float) -> bool:
@@ -90,7 +92,8 @@ class Search(Problems):
             return False
         images, width = self.rows.shape
         crowded = np.count_nonzero(solution.coefficients) > min(width / 2, _CROWD) * len(solution.bias)
-        return images > _TALL * width or (crowded and C * self.variance > _LARGE_C)
+        tall = width <= _NARROW and images > _TALL * width
+        return bool(tall or (crowded and C * self.variance > _LARGE_C))
 
     @cached_property
     def _spectrum(self) -> Spectrum:

@@ -30,9 +30,6 @@ class _Candidate:
     kernel: Radial | None = None
     pairs: np.ndarray | None = None  # (n, n) distances, which the gammas of one scaling share
 
-    def space(self, targets: np.ndarray, seed: int) -> Space:
-        return space_of(self.scaled, self.kernel, self.pairs, targets, seed)
-
 
 @settings
 class KernelSVM(SVMSettings, Seeded, OnDevice, Classifier):
@@ -86,8 +83,15 @@ class KernelSVM(SVMSettings, Seeded, OnDevice, Classifier):
         """What a model keeps: the same predictions, without scikit-learn if the kernel is linear."""
         if self.kernel != "linear":
             return self
-        fitted = self.weights_, self.intercept_, self.temperature_, self.scaler_, self.columns_, self.choices_
-        return LinearClassifier(self.classes_, *fitted)
+        return LinearClassifier(
+            self.classes_,
+            self.weights_,
+            self.intercept_,
+            self.temperature_,
+            self.scaler_,
+            self.columns_,
+            self.choices_,
+        )
 
     def _fit(self, features: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> Scored:
         self._check_sign(features)
@@ -95,19 +99,24 @@ class KernelSVM(SVMSettings, Seeded, OnDevice, Classifier):
         known = codes(targets[sample])
         folds = inner_folds(known, groups[sample], self.folds, self.seed)
 
-        def attempt(candidate: _Candidate) -> tuple[_Candidate, Trial]:
-            space = candidate.space(known, self.seed)
-            return candidate, Search(space.rows, space.is_kernel, known, self.seed).best_c(folds, self.C)
+        def attempt(candidate: _Candidate) -> tuple[Trial, _Candidate, Space]:
+            space = space_of(candidate.scaled, candidate.kernel, candidate.pairs, known, self.seed)
+            return (
+                Search(space.rows, space.is_kernel, known, self.seed).best_c(folds, self.C),
+                candidate,
+                space,
+            )
 
-        candidates = self._candidates(features, sample, views)
-        attempts = parallel_map(attempt, candidates, item_bytes=4 * len(sample) ** 2)
-        best, trial = min(attempts, key=lambda pair: pair[1].verdict.loss + self._handicap(pair[0].view))
-        del candidates
+        attempts = parallel_map(
+            attempt, self._candidates(features, sample, views), item_bytes=8 * len(sample) ** 2
+        )
+        trial, best, space = min(
+            attempts, key=lambda each: each[0].verdict.loss + self._handicap(each[1].view)
+        )
         self.columns_, self.scaler_ = views[best.view], best.scaler
         if sampled := len(sample) < len(targets):
             scaled = self.scaler_.fit_transform(in_view(features, self.columns_))
-            best = _Candidate(best.view, self.scaler_, scaled, best.kernel)
-        space = best.space(targets, self.seed)
+            space = space_of(scaled, best.kernel, None, targets, self.seed)
         search = Search(space.rows, space.is_kernel, targets, self.seed)
         if sampled:  # C is chosen afresh, because more images of a class may want less
             growth = len(targets) / len(self.classes_) / (len(known) / (known.max() + 1))
