@@ -104,7 +104,7 @@ def _sweep(parent: Path, prefix: str) -> None:
 
 
 def _left_without_a_lock(home: Path) -> bool:
-    looks_ours = home.name.startswith(".") or any(home.glob("**/pixels.bin"))
+    looks_ours = (home / "work").is_dir() or any(home.glob("**/pixels.bin"))
     return looks_ours and time.time() - home.stat().st_mtime > STALE_SECONDS
 
 
