@@ -29,7 +29,7 @@ _FOLDERS: dict[str, dict[str, bytes | None]] = {
         **dict.fromkeys(["summary.json", "settings.json", "run.json", "evidence.npz"]),
         **dict.fromkeys(["projection.png", "plots/filters.png"]),
     },
-    "maps": {"areas.csv": rb"path,class,value,pixels,fraction\b"},  # its pictures end in .map.png and .labels.png
+    "maps": {"areas.csv": rb"path,class,value,pixels,fraction\b"},  # pictures are ours by their names
 }
 _REPORT_MARKS = ("report.html", "summary.json", "settings.json")
 
