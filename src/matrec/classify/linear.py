@@ -17,7 +17,7 @@ class LinearClassifier(Storable):
     classes_: np.ndarray
     weights: np.ndarray  # (classes, d)
     intercept: np.ndarray  # (classes,)
-    temperature: float
+    temperature: float | np.ndarray  # one, or one for each class
     scaler: Scaler | None = None
     columns: np.ndarray | None = None  # the features that are used, if not all
     choices_: dict[str, Any] = field(default_factory=dict)

@@ -63,7 +63,7 @@ def _resample(g: Graph, pixels: Value, down: Value, across: Value) -> Value:
     centred = g.Reshape(pixels, [0, 0, -1]).to(FLOAT) - 128.0  # which 16-bit floats round less
     rows = g.Reshape(down @ centred, [0, 0, -1, 3])
     planes = g.Transpose(rows, perm=[0, 1, 3, 2]) @ g.Transpose(across)  # (n, height, 3, width)
-    values = g.Floor(g.Clip(planes + 128.5, 0.0, 255.0)).to(TensorProto.UINT8)
+    values = g.Clip(g.Floor(planes + 0.5) + 128.0, 0.0, 255.0).to(TensorProto.UINT8)
     return g.Transpose(values, perm=[0, 1, 3, 2])
 
 
