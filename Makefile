@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: repro preset test lint pins
+.PHONY: repro preset test lint pins ranges
 
 repro: $(VENV)/.installed .git
 	"$(BIN)"/dvc repro
@@ -25,6 +25,18 @@ pins:
 		pyproject.toml -o requirements.txt
 	uv pip compile -q --universal --python-version 3.11 --no-annotate --custom-compile-command "make pins" \
 		pyproject.toml --extra dev -c requirements.txt -o requirements-dev.txt
+
+# Tests both ends of the version ranges in pyproject.toml. Needs uv. ARGS picks tests.
+ranges:
+	uv venv -q --clear --python 3.11 $(VENV)-oldest
+	uv pip install -q --python $(VENV)-oldest --resolution lowest-direct -r pyproject.toml
+	uv venv -q --clear --python 3.14 $(VENV)-newest
+	uv pip install -q --python $(VENV)-newest -r pyproject.toml
+	for end in "$(abspath $(VENV))"-oldest "$(abspath $(VENV))"-newest; do \
+		uv pip freeze -q --python "$$end" > "$$end/frozen.txt" && \
+		uv pip install -q --python "$$end" -c "$$end/frozen.txt" -e ".[dev]" && \
+		PATH="$$end/bin:$$PATH" OMP_NUM_THREADS=1 python -m pytest -n 2 --dist loadfile $(ARGS) || exit 1; \
+	done
 
 $(VENV)/.installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -27,6 +27,7 @@ ON_AN_OLD_CPU = ("s3c-avx2", "deep-avx2", "frozen-avx2")
 OLD_CPU = {
     "ATEN_CPU_CAPABILITY": "avx2",
     "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "OV_CPU_MAX_ISA": "AVX2",
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
     "NUMBA_CPU_NAME": "haswell",
     "NUMBA_CPU_FEATURES": "",

@@ -8,11 +8,13 @@ from mahotas.features import lbp as mahotas_lbp
 from skimage.feature import local_binary_pattern
 from sklearn.cluster import KMeans, MiniBatchKMeans
 from sklearn.metrics import pairwise_distances_argmin_min
+from threadpoolctl import threadpool_limits
 
 from benchmarks.baselines.descriptors import kdes_histograms, lqp_histograms
 from benchmarks.harness import Ratio, best_seconds, photos
 from matrec.core.estimator import Extractor
 from matrec.core.images import Image, to_grey
+from matrec.core.runtime import use_runtime
 from matrec.descriptors.codebook import MAX_ITERATIONS, learn_codebook
 from matrec.descriptors.color import ColorPatches
 from matrec.descriptors.kdes import KernelDescriptors
@@ -38,10 +40,11 @@ def run() -> Iterator[Ratio]:
 
 def _per_image(task: str, ours: Extractor, peer: str, peer_features, images: Sequence[Image]) -> Ratio:
     share = images[:: len(images) // PEER_BATCH]
-    theirs = best_seconds(lambda: [peer_features(image) for image in share], repeats=2) / len(share)
-    # set_params empties the lookup tables, so that no run profits from having seen the images before.
-    mine = best_seconds(lambda: ours.set_params().transform(images)) / len(images)
-    return Ratio(f"{task}, a batch of {len(images)} images", peer, 1e3 * theirs, 1e3 * mine, "ms an image")
+    with use_runtime(workers=1), threadpool_limits(1):  # the peers use one thread, so all do
+        theirs = best_seconds(lambda: [peer_features(image) for image in share], repeats=2) / len(share)
+        # set_params empties the lookup tables, so that no run profits from having seen the images before.
+        mine = best_seconds(lambda: ours.set_params().transform(images)) / len(images)
+    return Ratio(f"{task}, one thread", peer, 1e3 * theirs, 1e3 * mine, "ms an image")
 
 
 def _binary_patterns(images: list[Image]) -> Iterator[Ratio]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from matrec.s3c.estimator import S3C
     from matrec.s3c.multiscale import JointS3C, StackedS3C
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _EXPORTS = {
     "LBP": "descriptors.lbp",

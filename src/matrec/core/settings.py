@@ -68,7 +68,6 @@ def values_of(obj: Any) -> dict[str, Any]:
     return {name: getattr(obj, name) for name in field_names(type(obj))}
 
 
-@cache
 def field_names(cls: type) -> list[str]:
     """A dataclass's fields, or the parameters of an estimator that is written the scikit-learn way."""
     parameters = inspect.signature(cls).parameters.values()
