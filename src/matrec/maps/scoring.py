@@ -49,7 +49,7 @@ class Overlaps(Storable):
 
     @property
     def tested(self) -> np.ndarray:
-        return self.truth.any(axis=1)
+        return self.truth.sum(axis=1) > 0
 
     def iou(self) -> np.ndarray:
         """For each class, in percent, of all the pixels together; nan if it is neither there nor found."""

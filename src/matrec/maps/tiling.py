@@ -54,7 +54,7 @@ def blended(score: Scorer, classes: int, image: Image) -> Iterator[tuple[tuple[s
         return scores.swapaxes(1, 2) if wide else scores
 
     fade = (np.linspace(-0.25, 1.25, OVERLAP, dtype=np.float32)).clip(0, 1)  # a tile's rim counts for nothing
-    left, above = np.empty(0), {}
+    left, above = np.empty(0), dict[int, np.ndarray]()
     tiles = parallel_map(scores_at, places, "Tiles", TILE_BYTES + 24 * classes * TILE**2)
     for (down, across), scores in zip(places, tiles, strict=True):
         if across.start:

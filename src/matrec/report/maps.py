@@ -160,7 +160,7 @@ def write_map_report(run: MapComparison, metrics: Path, report: Path) -> str:
         "timings.csv": run.timings(),
         "settings.json": about | {"run": run.settings, "rows": rows},
     }
-    write_run(evidence, metrics, report, tracked, others)  # type: ignore[arg-type]
+    write_run(evidence, metrics, report, tracked, others)
     width = max(map(len, ["method", *run.rows]))
     lines = [f"{'method':<{width}}  mean IoU  95% interval  pixel accuracy  area error"] + [
         f"{row.method:<{width}}  {row.score:8.1f}  {f'{row.score_low:.1f} to {row.score_high:.1f}':>12}  "
