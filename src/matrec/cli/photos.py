@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from matrec.cli.models import Trust
 from matrec.cli.options import (
     METHOD_HELP,
     Assignments,
@@ -73,6 +74,7 @@ def extract(
     model: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="Use a saved model's features instead.")
     ] = None,
+    trust: Trust = None,
     dataset: Dataset = None,
     assignments: Assignments = None,
     file: ParamsFile = None,
@@ -84,4 +86,4 @@ def extract(
     params = read_params(file, assignments, source, dataset, preset=preset)
     from matrec.commands.extract import extract
 
-    print(extract(params, model or params.selecting([str(method)]).rows()[0], out))
+    print(extract(params, model or params.selecting([str(method)]).rows()[0], out, trust or ()))

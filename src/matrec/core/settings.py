@@ -77,11 +77,9 @@ def field_names(cls: type) -> list[str]:
 def parse(cls: type[T], values: Mapping[str, Any], prefix: str = "") -> T:
     """Build settings from plain values, converting each to its declared type.
 
-    `prefix` is put before a field's name in messages, as in "learn.". A class's `renamed` maps the
-    former names of its fields to the present ones.
+    `prefix` is put before a field's name in messages, as in "learn.".
     """
     names = field_names(cls)
-    values = {getattr(cls, "renamed", {}).get(name, name): value for name, value in values.items()}
     for name in values:
         if name not in names:
             raise MatrecError(f"{prefix}{name} is no setting. Choose from: {', '.join(names)}.")
