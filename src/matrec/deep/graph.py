@@ -41,9 +41,17 @@ def traced(module: nn.Module, examples: tuple[Tensor, ...], names: list[str], sh
         )
     assert program is not None
     graph = program.model_proto
-    for node in graph.graph.node:
-        del node.metadata_props[:]  # stack traces, with this machine's paths
+    _forget_paths(graph.graph)
     return graph
+
+
+def _forget_paths(graph: onnx.GraphProto) -> None:
+    """Drop the stack traces, with this machine's paths, also inside branches and loops."""
+    for node in graph.node:
+        del node.metadata_props[:]
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                _forget_paths(attribute.g)
 
 
 def features_graph(
