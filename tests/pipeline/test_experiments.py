@@ -96,7 +96,9 @@ def test_an_edit_of_any_module_reaches_just_the_stages_that_import_it(project):
     for module, stages in reached.items():
         package = module.split(".")[1]
         assert set(stages) - {"report"} <= most.get(package, set(stages)), module
-    assert not reached["matrec.deep.encoding"] + reached["matrec.descriptors.lqp"] + reached["matrec.params.run"]
+    assert (
+        not reached["matrec.deep.encoding"] + reached["matrec.descriptors.lqp"] + reached["matrec.params.run"]
+    )
     assert set(reached["matrec.descriptors.lbp"]) == {"histograms/lbp-u2", "report"}
     assert set(reached["matrec.classify.svm"]) - {"report"} == classify
     assert reached["matrec.report.page"] == ["report"]
