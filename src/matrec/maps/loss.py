@@ -7,7 +7,7 @@ from torch.nn.functional import avg_pool2d
 
 NEIGHBOURS = ((0, 2), (2, 0), (0, 5), (5, 0))  # in steps of two pixels
 EDGE = 0.5  # a difference in colour of this much of the local contrast frees neighbours to differ
-SMOOTHNESS = 1.0
+SMOOTHNESS = 1.5
 OVERPAINTED = 1.7  # times as densely as the most thinly painted class
 THINNEST = 0.35  # of the mean density; a class that was hardly painted is no yardstick
 FEWEST_MARKS = 16

@@ -25,6 +25,8 @@ from matrec.maps.tiling import CELL, TILE_BYTES, MaterialMap, draw_map, padded
 from matrec.maps.training import View, train_head
 from matrec.maps.views import Windows, cell_counts
 
+STEPS = 800, 500  # for a megapixel of complete masks, and of strokes
+FEWEST_STEPS, MOST_STEPS = 200, 2400
 FIRST_VIEWS = 16  # on which the features' scales are measured
 REFERENCES = 1024
 FAMILIAR_SHARE = 0.99  # of the cells of other photos
@@ -56,7 +58,8 @@ class Segmenter(SegmentSettings, Seeded, Estimator):
         if np.count_nonzero(windows.counts.sum(axis=1)) < 2:
             raise MatrecError("The training masks show fewer than two classes. Paint some of each class.")
         megapixels = sum(mask.size for mask in masks) * self.scale**2 / 2**20
-        steps = int(np.clip(800 * megapixels ** (1 / 3), 200, 2400)) if self.steps == "auto" else self.steps
+        usual = np.interp(windows.unlabelled, (0, 1), STEPS) * megapixels ** (1 / 3)
+        steps = int(np.clip(usual, FEWEST_STEPS, MOST_STEPS)) if self.steps == "auto" else self.steps
         with single_threaded():
             self.windowed_ = resizes_input(self.extractor)
             self.layout_ = self._layout(windows[0].image)
@@ -64,7 +67,7 @@ class Segmenter(SegmentSettings, Seeded, Estimator):
             with closing(self._views(windows, pyramid, range(FIRST_VIEWS))) as first:  # type: ignore[type-var]
                 pool = deque(_standardised(list(first), pyramid))
             with closing(self._views(windows, pyramid, count(FIRST_VIEWS))) as more:  # type: ignore[type-var]
-                head = train_head(pool, more, windows.marks, steps, self.seed)
+                head = train_head(pool, more, windows, steps)
             references, limit = _familiar_cells(list(pool), self.seed)
         self._network = Network(pyramid, head, len(references))
         self._network.references, self._network.limit = references, limit

@@ -14,13 +14,13 @@ from matrec.core.progress import progress
 from matrec.maps.head import HALO, Head
 from matrec.maps.loss import Loss
 from matrec.maps.tiling import CELL
-from matrec.maps.views import CROP, chances
+from matrec.maps.views import CROP, Windows, chances
 
 BATCH = 4
 REUSE = 4  # a view is added when steps have seen this many times its pixels
 POOL_BYTES = 400 << 20
 MATRIX_RATE, OTHER_RATE, DECAY, WARM_UP = 0.02, 0.006, 0.05, 20
-CHANNEL_DROPOUT, LEVEL_DROPOUT = 0.2, 0.15
+CHANNEL_DROPOUT, LEVEL_DROPOUT = (0.2, 0.4), (0.15, 0.4)  # each for complete masks, and for strokes
 
 
 class View(NamedTuple):
@@ -35,8 +35,12 @@ class View(NamedTuple):
         return sum(part.nbytes for part in (self.mask, self.details, *self.levels))
 
 
-def train_head(pool: deque[View], more: Iterator[View], marks: np.ndarray, steps: int, seed: int) -> Head:
+def train_head(pool: deque[View], more: Iterator[View], windows: Windows, steps: int) -> Head:
     """Runs on one thread, so that the weights do not depend on the number of workers."""
+    marks, seed = windows.marks, windows.seed
+    dropouts = [
+        float(np.interp(windows.unlabelled, (0, 1), ends)) for ends in (CHANNEL_DROPOUT, LEVEL_DROPOUT)
+    ]
     rng, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
     head = Head([level.shape[2] for level in pool[0].levels], len(marks))
     matrices = [weight for weight in head.parameters() if weight.ndim == 2]
@@ -62,7 +66,7 @@ def train_head(pool: deque[View], more: Iterator[View], marks: np.ndarray, steps
         mask, *maps = (torch.stack(parts) for parts in zip(*(next(crops) for _ in range(BATCH)), strict=True))
         details, *levels = (part.to(precision).permute(0, 3, 1, 2) for part in maps)
         with torch.autocast("cpu", enabled=halved):
-            logits = head(details, [_thinned(level, generator) for level in levels])
+            logits = head(details, [_thinned(level, generator, *dropouts) for level in levels])
         head.zero_grad()
         loss(logits, mask, details, step / steps).backward()
         torch.nn.utils.clip_grad_norm_(head.parameters(), 1.0, foreach=True)
@@ -97,8 +101,8 @@ def _square(part: Tensor, top: int, left: int, per_cell: int) -> Tensor:
     return part.narrow(0, top * per_cell, side).narrow(1, left * per_cell, side)
 
 
-def _thinned(level: Tensor, generator: torch.Generator) -> Tensor:
+def _thinned(level: Tensor, generator: torch.Generator, of_channels: float, of_levels: float) -> Tensor:
     """Drop channels and whole levels, which would otherwise tell a few photos apart by heart."""
-    channels = torch.rand(*level.shape[:2], 1, 1, generator=generator) > CHANNEL_DROPOUT
-    whole = torch.rand(len(level), 1, 1, 1, generator=generator) > LEVEL_DROPOUT
-    return level * ((channels & whole) / ((1 - CHANNEL_DROPOUT) * (1 - LEVEL_DROPOUT))).to(level.dtype)
+    channels = torch.rand(*level.shape[:2], 1, 1, generator=generator) > of_channels
+    whole = torch.rand(len(level), 1, 1, 1, generator=generator) > of_levels
+    return level * ((channels & whole) / ((1 - of_channels) * (1 - of_levels))).to(level.dtype)

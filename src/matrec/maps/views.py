@@ -30,6 +30,7 @@ class Windows:
     ----------
     counts : (classes, photos) labelled pixels
     marks : (classes,) how many separate places are labelled with each class
+    unlabelled : the share of the pixels
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Windows:
                     self.anchors[label, photo] = np.column_stack(np.unravel_index(drawn, cells.shape))
                     self.counts[label, photo] = total
                     self.marks[label] += cv2.connectedComponents((cells > 0).view(np.uint8))[0] - 1
+        self.unlabelled = float(1 - self.counts.sum() / sum(mask.size for mask in masks))
 
     def __getitem__(self, number: int) -> Window:
         rng = np.random.default_rng([self.seed, number])
