@@ -18,7 +18,8 @@ from matrec.data.settings import CropSettings
 from matrec.maps.labels import UNLABELLED, count_labels
 from matrec.maps.pictures import label_png, overlay_png, palette
 from matrec.maps.tiling import for_each_photo
-from matrec.model.material_map import MapModel, mapper
+from matrec.model.map_model import MapModel
+from matrec.model.material_map import mapper
 from matrec.model.model import UNKNOWN, Model
 from matrec.model.reading import Batch
 from matrec.report.spreadsheet import csv_bytes

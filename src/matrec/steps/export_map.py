@@ -4,7 +4,7 @@ from matrec.core.settings import parse, values_of
 from matrec.data.settings import CropSettings
 from matrec.data.summary import counted
 from matrec.maps.store import MaskStore
-from matrec.model.material_map import MapModel, MeanScores
+from matrec.model.map_model import MapModel, MeanScores
 from matrec.plan.job import Job
 from matrec.splits.seen import remember
 from matrec.steps.export import Trained

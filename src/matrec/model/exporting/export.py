@@ -16,7 +16,7 @@ from matrec.model.exporting import head
 from matrec.model.exporting.graph import Graph, Value
 from matrec.model.exporting.maps import map_graph
 from matrec.model.exporting.pixels import pieces, square
-from matrec.model.material_map import MapModel
+from matrec.model.map_model import MapModel
 from matrec.model.model import Model
 
 TOLERANCE = 0.03  # of a probability
