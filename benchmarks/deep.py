@@ -21,7 +21,7 @@ from matrec.deep.loading import resize
 from matrec.deep.settings import DEFAULT_BACKBONE
 from matrec.deep.training import Trainer
 
-BATCH, SIDE, CODEWORDS, CLASSES = 32, 224, 32, 23  # the paper's, for MINC-2500
+BATCH, SIDE, CODEWORDS, CLASSES = 32, 224, 8, 23  # K is the paper's for ResNet18, and our default
 
 
 def run() -> Iterator[Ratio]:
@@ -45,8 +45,10 @@ def encoding_layer() -> Iterator[Ratio]:
 
 
 def training_step() -> Ratio:
-    """Every layer is trained, by SGD, on both sides. The weights are random, which costs the same."""
-    settings = MuLTER(codewords=CODEWORDS, size=SIDE, crop=1, frozen_levels=0, optimizer="sgd")
+    """Both sides train every layer by SGD, and update their batch norms. Random weights cost the same."""
+    settings = MuLTER(
+        codewords=CODEWORDS, size=SIDE, crop=1, frozen_levels=0, optimizer="sgd", batch_statistics=True
+    )
     images, targets = photos(BATCH), np.arange(BATCH) % CLASSES
     pixels, labels = torch.stack([resize(image, SIDE) for image in images]), torch.tensor(targets)
     trainer = Trainer(settings.network(CLASSES, None), images, targets, settings, 0, torch.device("cpu"))

@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[1]
 SETTINGS = (
     "dataset=folder",
     "splits.count=1",
+    "splits.specimen=none",
     "methods.descriptors=[lbp-u2]",
     "methods.deep=[]",
     "sample.samples=20000",
@@ -60,7 +61,9 @@ def through_dvc(settings: list[str], work: Path) -> float:
         ROOT, checkout, ignore=shutil.ignore_patterns(".venv", "artifacts", "cache", "tmp", ".*_cache")
     )
     command = ["dvc", "exp", "run", *(f"--set-param={setting}" for setting in settings)]
-    return seconds(partial(call, command, cwd=checkout))
+    return seconds(
+        partial(call, command, cwd=checkout, env=os.environ | {"MATREC_CACHE": str(work / "dvc-cache")})
+    )
 
 
 def _command(work: Path, *words: object) -> float:
