@@ -27,7 +27,15 @@ def test_masks_run_through_cached_stages_and_the_command_line_agrees(project, tm
     )
 
     project.run(
-        "python", "-m", "matrec", "evaluate", "--params", "params.yaml", "--out", str(tmp_path / "out")
+        "python",
+        "-m",
+        "matrec",
+        "evaluate",
+        "--params",
+        "params.yaml",
+        "--out",
+        str(tmp_path / "out"),
+        PYTHONPATH="src",
     )
     assert json.loads((tmp_path / "out/summary.json").read_text()) == summary
 
