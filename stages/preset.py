@@ -21,11 +21,14 @@ def overrides(preset: Path, current: Path) -> list[str]:
     # Other variants may stay, which spares a rerun, but a variant of the preset keeps no setting of its own.
     ours = {key.rpartition(".")[0] for key in wanted if key.startswith("variants.")}
     stale = [key for key in present if key not in wanted and key.rpartition(".")[0] in ours]
-    settings = [f"++{key}={_literal(wanted[key])}" for key in changed] + [f"~{key}" for key in stale]
+    stale += [key for key in changed if isinstance(present.get(key), dict)]  # -S would merge into these
+    settings = [f"~{key}" for key in stale] + [f"++{key}={_literal(wanted[key])}" for key in changed]
     return [word for setting in settings for word in ("-S", setting)]
 
 
 def _literal(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_literal(item)}" for key, item in value.items()) + "}"
     return json.dumps(value, ensure_ascii=False)
 
 

@@ -75,7 +75,8 @@ def test_a_bad_setting_names_the_cause(assignment, message):
 
 def test_presets_can_follow_each_other_through_dvc_s_own_rewriting(tmp_path):
     presets, file = sorted((ROOT / "presets").glob("*.yaml")), tmp_path / "params.yaml"
-    file.write_text(default_text())
+    left_over = ["frozen.own={convnext_tiny.fb_in22k: {sizes: [320]}}", "maps.legend={rust: oxide}"]
+    file.write_text(yaml.safe_dump(load_params(None, left_over).plain()))
     for preset in presets + presets[::-1]:
         apply_overrides(file, overrides(preset, file)[1::2])
         written, wanted = load_params(file), load_params(preset)

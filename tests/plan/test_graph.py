@@ -183,3 +183,22 @@ def test_dvc_yaml_gives_each_stage_its_script_its_job_and_its_inputs(base):
 def as_they_are(job):
     for other in job.inputs.values():
         yield from as_they_are(other) if other.code else [other.output]
+
+
+@pytest.mark.parametrize("setting", ["tables", "tables/a.txt", ["tables/a.txt"], {"first": "tables/a.txt"}])
+def test_files_that_a_user_s_method_names_count_by_content_and_stay_out_of_metrics(
+    base, tmp_path, monkeypatch, setting
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "tabled.py").write_text(
+        "from matrec.core.estimator import Extractor\n"
+        "class Mine(Extractor):\n    def __init__(self, table=None):\n        self.table = table"
+    )
+    (tmp_path / "tables").mkdir()
+    (tmp_path / "tables/a.txt").write_text("1")
+    values = with_value(base, "variants.descriptors", {"mine": {"method": "tabled:Mine", "table": setting}})
+    before = jobs(values := with_value(values, "methods.descriptors", ["mine"]))
+    (tmp_path / "tables/a.txt").write_text("2")
+    assert changed(before, values) == {"histograms/mine", "report"}
+    assert before["report"]["settings"]["rows"]["mine"] == {}

@@ -37,7 +37,7 @@ def score(params: Params, model: Model, threshold: float | None = None) -> str:
             groups, cautions = _specimens(params, model, store, rows, lambda: everything[:, columns])
         else:
             features = Photos(store, rows).apply(model.extractor.transform)
-            describe = describer(Plan(params, []).splits().recipe, store) if model.search else None
+            describe = describer(Plan(params, []).splits().recipe, store)
             groups, cautions = _specimens(params, model, store, rows, describe)
     labels, details = _in_spelling_of(model.classes_, store.labels[rows]), model.explain(features, threshold)
     best, known = model.classes_[details.probabilities.argmax(axis=1)], np.isin(labels, model.classes_)

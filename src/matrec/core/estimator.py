@@ -45,7 +45,7 @@ class Extractor(TransformerMixin, Estimator):
     """Turns a sequence of RGB uint8 arrays of any sizes, or of paths, into one row for each image."""
 
     learns: ClassVar[bool] = True  # False if the features do not depend on the training images
-    supervised: ClassVar[bool] = False  # True if they depend on the labels too
+    supervised: ClassVar[bool] = False  # True for a network, which also trains its `own_classifier`
     block_size: ClassVar[int] = 8  # images in one unit of work
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:

@@ -74,10 +74,10 @@ def _in_mask_folders(root: Path, images: list[str]) -> list[str]:
             held["/".join(names[: depth + 1])].append(path)
     masks: list[str] = []
     keys: set[str] = set()
-    for parent, names in children.items():
-        for name in filter(is_mask_name, names):
+    for parent, siblings in children.items():
+        for name in filter(is_mask_name, siblings):
             files = held[posixpath.join(parent, name)]
-            beside = [other for other in names if not is_mask_name(other)]
+            beside = [other for other in siblings if not is_mask_name(other)]
             keys = keys or {mask_key(p) for p in images if not any(map(is_mask_name, p.split("/")[:-1]))}
             sample = files[:: -(-len(files) // 3)]
             is_twin = _subject(name) in map(_subject, beside)  # as train_annot is of train

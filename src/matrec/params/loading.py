@@ -20,7 +20,7 @@ def load_params(
 ) -> Params:
     """The defaults, then a preset, then a YAML file, then assignments such as `learn.units=400`."""
     given: dict[str, Any] = {}
-    for path in filter(None, [preset and preset_file(preset), file]):
+    for path in filter(None, [preset_file(preset) if preset else None, file]):
         layer = _read_yaml(path.read_bytes(), str(path)) or {}
         if not isinstance(layer, dict):
             raise MatrecError(f"{path} must hold `key: value` lines, as params.yaml does.")

@@ -42,6 +42,11 @@ def outside_method(reference: str, family: str) -> Method:
     cls = import_class(reference)
     if not issubclass(cls, Extractor):
         raise MatrecError(f"{reference} must subclass matrec.core.estimator.Extractor, and define _encode.")
+    if cls.supervised and cls.own_classifier is Extractor.own_classifier:
+        raise MatrecError(
+            f"{reference} is supervised, and has no own_classifier. Define that, or leave `supervised` "
+            "false: `fit` is given the labels either way."
+        )
     return Method(family, f"{cls.__module__}:{cls.__name__}", learns=cls.learns, supervised=cls.supervised)
 
 

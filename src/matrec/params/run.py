@@ -39,7 +39,7 @@ class Params:
             GeneralSettings, {k: given[k] for k in values_of(GeneralSettings()) if k in given}
         )
         self.selection = parse(Selection, mapping_at(given, "methods"), "methods.")
-        self.sections = {
+        self.sections: dict[str, Any] = {
             name: parse(cls, mapping_at(given, name), f"{name}.") for name, cls in SECTIONS.items()
         }
         self.variants, self.families = read_variants(mapping_at(given, "variants"))
@@ -142,10 +142,15 @@ class Params:
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested settings under dotted keys, as `--set` takes them."""
+    """Nested settings under dotted keys, as `--set` takes them. A setting that is a mapping stays whole."""
     flat: dict[str, Any] = {}
+    above_settings = prefix.count(".") < (3 if prefix.startswith("variants.") else 1)
     for key, value in tree.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+        flat |= (
+            flatten(value, f"{prefix}{key}.")
+            if above_settings and isinstance(value, dict)
+            else {f"{prefix}{key}": value}
+        )
     return flat
 
 

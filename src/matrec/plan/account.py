@@ -23,14 +23,18 @@ def row_settings(row: Row, recipe: Recipe) -> dict[str, Any]:
 
 def provenance(recipes: dict[str, Recipe], jobs: list[Job]) -> dict[str, Any]:
     """What was used to reach the results, beside the settings."""
-    libraries, weights = {}, {}
+    libraries: dict[str, str] = {}
+    code: dict[str, str] = {}
     for job in upstream(jobs):
-        for code in filter(None, [job.code, job.step != "split" and job.recipe and job.recipe.code]):
-            libraries |= code.libraries
+        assert job.code
+        code[job.step], libraries = job.code.source, libraries | job.code.libraries
+    weights = {}
     for name, whole in recipes.items():
+        for recipe in (whole, *whole.parts):
+            code[recipe.estimator.partition(":")[2]] = recipe.code.source
+            libraries |= recipe.code.libraries
         if files := {key: value for part in (whole, *whole.parts) for key, value in part.files.items()}:
             weights[name] = files
-    code = {name: recipe.code.source for name, recipe in recipes.items()}
     return {
         "matrec": __version__,
         "libraries": dict(sorted(libraries.items())),

@@ -31,13 +31,17 @@ class Plan:
     def __init__(self, params: Params, rows: list[Row], watch: bool = False) -> None:
         self.params, self.rows, self.watch, self.general = params, rows, watch, params.general
         self.masks = optional_path(self.general.masks)
-        users = defaultdict(list)
+        users: dict[str | None, list[str]] = defaultdict(list)
         for row in (part for whole in rows for part in whole.with_parts()):
             if names := backbones(row.settings):
                 users[row.settings["weights"]] += names
-        for source, names in users.items():
-            if not (source and self._search and self._search.settings["weights"] == source):
-                supplied(names, source)
+        self._from_hub = [
+            name
+            for source, names in users.items()
+            if source
+            for name, at in supplied(names, source).items()
+            if not at
+        ]
 
     def download(self) -> Job:
         settings = {"dataset": self.general.dataset, "has_source": bool(optional_path(self.general.source))}
@@ -108,11 +112,15 @@ class Plan:
         return Recipe.of(row.method.estimator, settings)
 
     def notes(self) -> str:
-        """A remark on any changed setting that this run does not take."""
+        """Remarks on changed settings that this run does not take, and on weights that a folder lacks."""
         used = {"dataset", "source", "masks", "weights", "device", "methods", "variants", "export", "runtime"}
         used |= self._keys(self.rows)
         unused = ", ".join(key for key in self.params.changes() if key.partition(".")[0] not in used)
-        return f"Note: this source and these methods make no use of {unused}." if unused else ""
+        notes = [f"Note: this source and these methods make no use of {unused}."] * bool(unused)
+        search = self._search and not self._search.settings["weights"] and optional_path(self.general.weights)
+        for name in dict.fromkeys(self._from_hub + [DEFAULT_BACKBONE] * bool(search)):
+            notes.append(f"Note: the weights folder lacks {name}, so the hub's are taken if it is needed.")
+        return "\n".join(notes)
 
     @cached_property
     def _images(self) -> Job:

@@ -1,6 +1,7 @@
 """All that a method's features depend on, but for the photos."""
 
 import json
+import os
 from dataclasses import dataclass, field
 from importlib import import_module, metadata
 from pathlib import Path
@@ -29,7 +30,10 @@ class Recipe:
             file = find_weights(name, settings["weights"]) or (download and _hub_file(name))
             files[name] = content_hash(file) if file else "hub"
         if not estimator.startswith("matrec."):
-            files |= _named_files(settings)
+            named = {
+                name: _paths_in(value) for name, value in settings.items() if name != "weights" or not files
+            }
+            files |= {name: digest(list(map(content_hash, paths))) for name, paths in named.items() if paths}
         plain = json.loads(json.dumps(settings, default=str))
         return cls(estimator, plain, code_of(estimator.partition(":")[0]), files)
 
@@ -43,12 +47,14 @@ class Recipe:
         return parse(import_class(self.estimator), self.settings | parts | changes)
 
     def portable_settings(self) -> dict[str, Any]:
-        """Without the place of the weights, whose content `files` has."""
-        return {name: value for name, value in self.settings.items() if name != "weights" or not self.files}
+        """Without the places of weights and other files, whose content `files` has."""
+        places = {"weights", *self.files} if self.files else set()
+        return {name: value for name, value in self.settings.items() if name not in places}
 
     def key(self) -> str:
         parts = [part.key() for part in self.parts]
-        return digest([self.estimator, self.portable_settings(), vars(self.code), self.files, parts])
+        settings = self.settings | ({"weights": None} if backbones(self.settings) else {})
+        return digest([self.estimator, settings, vars(self.code), self.files, parts])
 
 
 def reference(estimator: Any) -> str:
@@ -62,14 +68,13 @@ def backbones(settings: dict[str, Any]) -> list[str]:
     return [settings["backbone"]] if "backbone" in settings else list(settings.get("backbones", []))
 
 
-def _named_files(settings: dict[str, Any]) -> dict[str, str]:
-    texts = {name: str(value) for name, value in settings.items() if isinstance(value, str | Path)}
-    paths = {name: Path(text).expanduser() for name, text in texts.items() if 0 < len(text) < 256}
-    return {
-        name: content_hash(path)
-        for name, path in paths.items()
-        if path.is_file() or (path.is_absolute() and path.is_dir())
-    }
+def _paths_in(value: Any) -> list[Path]:
+    """The files and folders that a setting names, also inside lists and mappings."""
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return [path for item in items for path in _paths_in(item)]
+    text = os.path.expanduser(value) if isinstance(value, str | Path) else ""  # noqa: PTH111
+    return [Path(text)] if text.strip("./") and os.path.exists(text) else []  # noqa: PTH110 (never raises)
 
 
 def _hub_file(name: str) -> Path:

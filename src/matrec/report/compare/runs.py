@@ -82,8 +82,21 @@ def _with_evidence(label: str, evidence: Evidence, place: Place) -> Run:
     }
     settings, wanted = flat(evidence.settings) | {"dataset": evidence.dataset}, _params(place)
     outdated = [key for key in settings if key in wanted and not same(settings[key], wanted[key])]
+    outdated += _outdated_rows(evidence.row_settings, wanted)
     paths = {key: value for key, value in wanted.items() if key.partition(".")[0] in _PATHS}
     return Run(label, evidence.title, scores, paths | settings, evidence, outdated)
+
+
+def _outdated_rows(rows: dict[str, Any], wanted: dict[str, Any]) -> list[str]:
+    """The keys of params.yaml that select other rows than were run, or give a variant other settings."""
+    lists = [value for key, value in wanted.items() if key.startswith("methods.") and isinstance(value, list)]
+    outdated = ["methods"] if lists and {str(name) for names in lists for name in names} != set(rows) else []
+    ran = flat(rows)
+    for key, value in wanted.items():
+        setting = key.split(".", 2)[-1]
+        if key.startswith("variants.") and setting in ran and not same(ran[setting], value):
+            outdated.append(key)
+    return outdated
 
 
 def _without_evidence(label: str, table: bytes, place: Place) -> Run:
