@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import re
 import tarfile
@@ -124,6 +125,16 @@ def test_areas_count_only_the_model_s_region(matrec, photo_folder, tmp_path):
     matrec("predict", "model", "wall.png", "--map")
     assert pd.read_csv("maps/areas.csv").pixels.sum() == 128 * 96
     assert (np.asarray(Image.open("maps/wall.png.labels.png"))[96:] == 255).all()
+    assert set(pd.read_csv("maps/areas.csv")["map"]) == {"wall.png.labels.png"}
+
+
+def test_a_threshold_stored_for_whole_photos_leaves_maps_alone(matrec, model, tmp_path):
+    dataclasses.replace(load_model(model), threshold=1.0).save("strict")
+    save_image(tmp_path / "wall.png", scene(0)[0])
+    assert ",unknown," in matrec("predict", "strict", "wall.png", "--map")
+    np.testing.assert_array_equal(
+        Image.open("maps/wall.png.labels.png"), load_model(model).segment("wall.png")
+    )
 
 
 @pytest.mark.parametrize("name", ["kdes", "s3c", "multer", "frozen", "frozen-two-rbf", "frozen-tiles-knn"])

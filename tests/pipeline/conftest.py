@@ -13,7 +13,7 @@ from matrec.params import load_params
 from tests.support import ROOT
 
 ENVIRONMENT = {
-    "PYTHONPATH": "",
+    "PYTHONPATH": "src",
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     **{f"GIT_{role}_{key}": "test" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")},
 }

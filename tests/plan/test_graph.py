@@ -116,6 +116,7 @@ def test_a_setting_reaches_exactly_the_stages_that_use_it(base, tmp_path):
         (type(weights)(folder) / "test_vit.safetensors").write_bytes(b"other weights")
     special = {"source": [elsewhere], "transfer.source": [elsewhere], "weights": [str(weights)]}
     special["frozen.own"] = [{"test_resnet": {"levels": [4]}}]
+    special["maps.legend"] = [{"1": "rust"}]
     before, walked = jobs(base), set()
     for key, value in flatten(base).items():
         section = key.partition(".")[0]

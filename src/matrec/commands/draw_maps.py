@@ -12,14 +12,12 @@ import pandas as pd
 from matrec.core.decode import read_size
 from matrec.core.errors import MatrecError
 from matrec.core.files import atomic
-from matrec.data.crop import cut_region
 from matrec.data.listing import OWN_SUFFIXES
-from matrec.data.settings import CropSettings
 from matrec.maps.labels import UNLABELLED, count_labels
 from matrec.maps.pictures import label_png, overlay_png, palette
 from matrec.maps.tiling import for_each_photo
 from matrec.model.map_model import MapModel
-from matrec.model.material_map import mapper
+from matrec.model.material_map import map_region, mapper
 from matrec.model.model import UNKNOWN, Model
 from matrec.model.reading import Batch
 from matrec.report.spreadsheet import csv_bytes
@@ -32,7 +30,7 @@ def mapped_batches(
     model: Model, photos: list[Path], folder: Path, threshold: float | None
 ) -> Iterator[Batch]:
     """`model.batches(photos)`, with the maps written along the way. Run it to its end."""
-    draw, crop, colours = mapper(model), CropSettings(**model.crop), palette(model.classes_)
+    draw, colours = mapper(model), palette(model.classes_)
     names = dict(enumerate(model.classes_.tolist())) | ({} if threshold is None else {UNLABELLED: UNKNOWN})
     stems = _stems(photos)
 
@@ -44,11 +42,8 @@ def mapped_batches(
             image = model.read(photos[number])
         except MatrecError as error:
             return Batch([error.with_traceback(None)], nothing), None
-        labels, means = draw(region := cut_region(image, crop), threshold)
-        counts = count_labels(labels)
-        if region.shape != image.shape:
-            inside, labels = labels, np.full(image.shape[:2], UNLABELLED, np.uint8)
-            cut_region(labels, crop)[:] = inside
+        (inside, means), labels = map_region(model, draw, image, threshold)
+        counts = count_labels(inside)
         shown = sorted(np.flatnonzero(counts).tolist(), key=lambda label: -counts[label])
         legend = {label: f"{counts[label] / counts.sum():.1%}  {names[label]}" for label in shown}
         _write(folder / f"{stems[number]}{LABELS_SUFFIX}", label_png(labels, colours))
@@ -56,14 +51,14 @@ def mapped_batches(
         return Batch([None], means[None]) if isinstance(model, MapModel) else batch, counts
 
     with atomic(folder / AREAS_FILE) as draft, draft.open("wb") as table:
-        table.write(b"path,class,value,pixels,fraction\n")
+        table.write(b"path,class,value,pixels,fraction,map\n")
         results = for_each_photo(one, range(len(photos)), map(_area, photos))
-        for photo, (batch, counts) in zip(photos, results, strict=True):
+        for photo, stem, (batch, counts) in zip(photos, stems, results, strict=True):
             if counts is not None:
                 pixels = counts[list(names)]
                 lines = {"path": str(photo), "class": list(names.values()), "value": list(names)}
                 areas = pd.DataFrame(lines | {"pixels": pixels, "fraction": (pixels / pixels.sum()).round(6)})
-                table.write(csv_bytes(areas).partition(b"\n")[2])
+                table.write(csv_bytes(areas.assign(map=stem + LABELS_SUFFIX)).partition(b"\n")[2])
             yield batch
     print(f"Maps: {folder}", file=sys.stderr)
 

@@ -7,8 +7,10 @@ import numpy as np
 
 from matrec.commands.outputs import check_output
 from matrec.commands.workspace import workspace
+from matrec.core.errors import MatrecError
 from matrec.core.files import atomic
 from matrec.data.store import Store
+from matrec.model.map_model import MapModel
 from matrec.model.model import load_model
 from matrec.params import Params, Row
 from matrec.steps.fitting import fit_and_encode
@@ -21,6 +23,10 @@ def extract(params: Params, by: Row | Path, out: Path, trust: Iterable[str] = ()
     with workspace(params) as space:
         if isinstance(by, Path):
             model = load_model(by, params.general.device, trust)
+            if isinstance(model, MapModel):
+                raise MatrecError(
+                    "This model learned from masks, and has no features of whole photos. Give --method."
+                )
             store = space.images(model, labelled=False)
             features = Photos.all_of(store).apply(model.extractor.transform)
         else:

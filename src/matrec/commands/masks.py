@@ -53,7 +53,8 @@ def score_maps(params: Params, model: Model, threshold: float | None = None) -> 
     """IoU and area errors, as text. Of a source with its own split, only the test photos count."""
     from matrec.steps.segment import compare_maps
 
-    draw, threshold, classes = mapper(model), model.threshold_for(threshold), model.classes_
+    model.threshold_for(threshold)  # checks it; the model's own is for whole photos
+    draw, classes = mapper(model), model.classes_
     with workspace(params) as space:
         job, legend = MapPlan(params.with_crop(model.crop, False), []).images(), getattr(model, "legend", {})
         store = pack_photos(job, space.scratch / "images", None, model.levels or EACH_ALONE, legend, classes)

@@ -42,7 +42,7 @@ def predict(
         check_output(out, *paths, kind="predictions")
     if maps:
         check_output(maps, kind="maps")
-    threshold = model.threshold_for(threshold)
+    for_maps, threshold = threshold, model.threshold_for(threshold)  # the model's own is for whole photos
     photos, summary = find_photos(paths, files)
     print(summary, file=sys.stderr)
     columns = COLUMNS + (DETAILS + [f"p_{name}" for name in model.classes_]) * details
@@ -50,7 +50,7 @@ def predict(
     if maps:
         from matrec.commands.draw_maps import mapped_batches
 
-        batches = mapped_batches(model, photos, maps, threshold)
+        batches = mapped_batches(model, photos, maps, for_maps)
     else:
         batches = model.batches(photos)
     with _output(out) as file:

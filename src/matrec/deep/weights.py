@@ -40,6 +40,7 @@ def weights_file(name: str, source: str | None) -> Path:
 
     `source` is a file, a folder that holds `<name>.safetensors` or `<name>.pth`, or None for the hub.
     """
+    repository: str | None
     if name == DEFAULT_BACKBONE:
         repository, filename = f"timm/{name}", None
     else:

@@ -56,6 +56,7 @@ class MapModel(Model):
 
     def outputs(self, image: Image) -> tuple[np.ndarray, float]:
         """What the exported graph should give: probabilities (height, width, classes), and familiarity."""
+        image = np.ascontiguousarray(cut_region(image, CropSettings(**self.crop)))
         working = rescale(image, self.extractor.scale)
         scores = self.extractor.scores(padded(working))[:, : working.shape[0], : working.shape[1]]
         planes = [cv2.resize(plane, image.shape[1::-1]) for plane in scores[:-1]]

@@ -8,6 +8,7 @@ import numpy as np
 
 from matrec.core.errors import MatrecError
 from matrec.core.images import Image
+from matrec.data.crop import cut_region
 from matrec.data.settings import CropSettings
 from matrec.maps.labels import UNLABELLED
 from matrec.maps.tiling import TILE, MaterialMap, draw_map
@@ -38,7 +39,19 @@ def mapper(model: Any) -> Mapper:
     return draw
 
 
+def map_region(
+    model: Any, draw: Mapper, image: Image, threshold: float | None
+) -> tuple[MaterialMap, np.ndarray]:
+    """The map of the model's `crop.region`, and its labels at the whole image's size, unlabelled outside."""
+    crop = CropSettings(**model.crop)
+    drawn = draw(cut_region(image, crop), threshold)
+    if drawn.labels.shape == image.shape[:2]:
+        return drawn, drawn.labels
+    labels = np.full(image.shape[:2], UNLABELLED, np.uint8)
+    cut_region(labels, crop)[:] = drawn.labels
+    return drawn, labels
+
+
 def _verdicts(model: Any, features: np.ndarray) -> np.ndarray:
-    details = model.explain(features)
-    familiar = np.where(details.familiarity < model.novelty.limit_, -1, 1)
-    return np.column_stack([details.probabilities, familiar])
+    """Every region counts as familiar: the model's limit was set on whole photos, which no region is like."""
+    return np.column_stack([model.classifier.predict_proba(features), np.ones(len(features))])

@@ -27,7 +27,7 @@ def to_onnx(model: Model) -> onnx.ModelProto:
     """The graph from `image`, uint8 (batch, height, width, 3), to `probabilities` and `familiarity`."""
     g, crop = Graph(), CropSettings(**model.crop)
     image = g.input("image", onnx.TensorProto.UINT8, ["batch", "height", "width", 3])
-    features = _features(g, pieces(g, image, crop), model.extractor, model.method)
+    features = _features(g, pieces(g, image, crop), model.extractor, model.method, model.crop["region"])
     if crop.tiles:
         shape = g.Concat([crop.tiles**2, -1], g.Gather(g.Shape(features), [1]), axis=0)
         features = g.ReduceMean(g.Reshape(features, shape), [0], keepdims=0)
@@ -54,7 +54,11 @@ def _features(g: Graph, pixels: Value, extractor: Any, method: str) -> Value:
 
 def export(model: Any) -> tuple[bytes, float]:
     """The checked file's content, and the largest difference of a probability from the model's."""
-    proto = map_graph(model.extractor, model.method) if isinstance(model, MapModel) else to_onnx(model)
+    proto = (
+        map_graph(model.extractor, model.method, model.crop["region"])
+        if isinstance(model, MapModel)
+        else to_onnx(model)
+    )
     if sum(tensor.ByteSize() for tensor in proto.graph.initializer) > onnx.checker.MAXIMUM_PROTOBUF:
         raise MatrecError("One ONNX file holds at most 2 GB. Train with fewer or smaller backbones.")
     proto.producer_name, proto.producer_version = "matrec", __version__

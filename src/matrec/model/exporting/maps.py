@@ -10,7 +10,7 @@ from matrec.core.errors import MatrecError
 from matrec.deep.graph import traced
 from matrec.maps.tiling import CELL
 from matrec.model.exporting.graph import Graph, Value
-from matrec.model.exporting.pixels import indices_below, length_of, scaled
+from matrec.model.exporting.pixels import indices_below, length_of, region_of, scaled
 
 
 class _Scores(nn.Module):
@@ -23,7 +23,7 @@ class _Scores(nn.Module):
         return torch.cat(self.network(pixels, dense), dim=1)
 
 
-def map_graph(segmenter: Any, method: str) -> onnx.ModelProto:
+def map_graph(segmenter: Any, method: str, region: tuple[float, float, float, float]) -> onnx.ModelProto:
     """From `image` to `probabilities` (batch, height, width, classes) and `familiarity` (batch,)."""
     parts = getattr(segmenter.extractor, "parts_", [segmenter.extractor])
     if segmenter.windowed_ or not all(hasattr(part, "backbone_module") for part in parts):
@@ -37,7 +37,9 @@ def map_graph(segmenter: Any, method: str) -> onnx.ModelProto:
     scoring = traced(module, (example,), ["pixels"], [{0: torch.export.Dim.DYNAMIC, 1: rows, 2: columns}])
 
     g, classes = Graph(), len(segmenter.classes_)
-    pixels = image = g.input("image", onnx.TensorProto.UINT8, ["batch", "height", "width", 3])
+    pixels = image = region_of(
+        g, g.input("image", onnx.TensorProto.UINT8, ["batch", "height", "width", 3]), region
+    )
     if segmenter.scale < 1:
         pixels = scaled(g, image, segmenter.scale)
     scores = g.inline(scoring, {"pixels": _mirrored(g, _mirrored(g, pixels, 1), 2)})
@@ -50,7 +52,7 @@ def map_graph(segmenter: Any, method: str) -> onnx.ModelProto:
             length_of(g, image, 0), [classes], length_of(g, image, 1), length_of(g, image, 2), axis=0
         )
         probabilities = g.Resize(probabilities, Value(g, ""), Value(g, ""), size, mode="linear")
-    shape: list[int | str] = ["batch", "height", "width", classes]
+    shape: list[int | str] = ["batch", "map_height", "map_width", classes]
     g.output("probabilities", g.Transpose(probabilities, perm=[0, 2, 3, 1]), shape)
     g.output("familiarity", g.ReduceMean(g.Gather(scores, classes, axis=1), [1, 2], keepdims=0), ["batch"])
     return g.model()

@@ -17,8 +17,7 @@ LONGEST_SIDE = 16384  # beyond it, an image is averaged down in other steps than
 
 def pieces(g: Graph, image: Value, crop: CropSettings) -> Value:
     """`load_pieces` of a batch: uint8 (pieces * batch, height, width, 3), all the first pieces first."""
-    left, top, right, bottom = crop.region
-    pixels = _region(g, _region(g, image, 1, top, bottom), 2, left, right)
+    pixels = region_of(g, image, crop.region)
     if crop.tiles:
         rows = _tiles(g, pixels, 1, crop)
         return g.Concat(*(tile for row in rows for tile in _tiles(g, row, 2, crop)), axis=0)
@@ -65,6 +64,11 @@ def _resample(g: Graph, pixels: Value, down: Value, across: Value) -> Value:
     planes = g.Transpose(rows, perm=[0, 1, 3, 2]) @ g.Transpose(across)  # (n, height, 3, width)
     values = g.Clip(g.Floor(planes + 0.5) + 128.0, 0.0, 255.0).to(TensorProto.UINT8)
     return g.Transpose(values, perm=[0, 1, 3, 2])
+
+
+def region_of(g: Graph, image: Value, region: tuple[float, float, float, float]) -> Value:
+    left, top, right, bottom = region
+    return _region(g, _region(g, image, 1, top, bottom), 2, left, right)
 
 
 def _region(g: Graph, pixels: Value, axis: int, start: float, stop: float) -> Value:
