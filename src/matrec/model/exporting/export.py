@@ -27,7 +27,7 @@ def to_onnx(model: Model) -> onnx.ModelProto:
     """The graph from `image`, uint8 (batch, height, width, 3), to `probabilities` and `familiarity`."""
     g, crop = Graph(), CropSettings(**model.crop)
     image = g.input("image", onnx.TensorProto.UINT8, ["batch", "height", "width", 3])
-    features = _features(g, pieces(g, image, crop), model.extractor, model.method, model.crop["region"])
+    features = _features(g, pieces(g, image, crop), model.extractor, model.method)
     if crop.tiles:
         shape = g.Concat([crop.tiles**2, -1], g.Gather(g.Shape(features), [1]), axis=0)
         features = g.ReduceMean(g.Reshape(features, shape), [0], keepdims=0)
