@@ -64,6 +64,7 @@ def main() -> None:
         command = [sys.executable, "-m", "benchmarks", "--here", name.removesuffix("-avx2")]
         environment = os.environ | (OLD_CPU if name.endswith("-avx2") else {})
         table = subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
+        table = "".join(line for line in table.splitlines(keepends=True) if line.startswith("|"))
         print(f"{name}\n\n{table}", flush=True)
         if options.write:
             replace_block(PAGE, name, table)

@@ -1,6 +1,9 @@
 """How a stage finds its job, and runs it."""
 
+import atexit
+import gc
 import json
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -23,9 +26,20 @@ def job_file(stage: str, row: str = "") -> Path:
 
 def run(stage: str, action: Callable[[Runner, Job], None] = Runner.make) -> None:
     """Do the stage's job, for the row that the command line names."""
+    # Searching the libraries' objects for cycles, as they load and as Python ends, doubles a short stage.
+    gc.set_threshold(100_000)
+    done: list[bool] = []
+    atexit.register(lambda: done and _end_at_once())  # registered first, so it runs last
     runtime = json.loads(RUNTIME.read_bytes()) if RUNTIME.exists() else {}
     with as_program(), use_runtime(**runtime), scratch_folder() as scratch:
         job = Job.load(job_file(stage, *sys.argv[1:]))
         if job.recipe and "device" in job.recipe.settings:
             print(f"Device: {describe_device(job.recipe.settings['device'])}", file=sys.stderr)
         action(Runner(ARTIFACTS, scratch), job)
+    done.append(True)
+
+
+def _end_at_once() -> None:
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)
