@@ -47,6 +47,7 @@ class Extractor(TransformerMixin, Estimator):
     learns: ClassVar[bool] = True  # False if the features do not depend on the training images
     supervised: ClassVar[bool] = False  # True for a network, which also trains its `own_classifier`
     block_size: ClassVar[int] = 8  # images in one unit of work
+    __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": False}  # scikit-learn need not ask
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Learn from the training images. Only a supervised method looks at labels and specimens."""
@@ -72,12 +73,12 @@ class Extractor(TransformerMixin, Estimator):
     def fit_transform(self, X: Any, y: Any = None, groups: Any = None) -> Features:
         """`fit`, then `transform`. An iterator is read once."""
         images = as_images(X)
-        return self.fit(images, y, groups).transform(images)
+        return self.fit(images, y, groups)._as_array(images)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """A name for each column of `transform`: lbp0, lbp1 and so on."""
         blank = np.full((PROBE_SIDE, PROBE_SIDE, 3), 128, np.uint8)
-        width = inspect.unwrap(type(self).transform)(self, [blank]).shape[1]
+        width = self._as_array([blank]).shape[1]
         return np.array([f"{type(self).__name__.lower()}{column}" for column in range(width)], object)
 
     def own_classifier(self) -> Any:
@@ -91,6 +92,10 @@ class Extractor(TransformerMixin, Estimator):
     def block_bytes(self) -> int:
         """The working memory of one block, by which the budget limits the blocks in flight."""
         return 0
+
+    def _as_array(self, X: Any) -> Features:
+        """`transform`, whatever `set_output` asks for."""
+        return inspect.unwrap(type(self).transform)(self, X)
 
     def _fit(self, images: Images) -> None:
         """Set the fitted attributes."""

@@ -44,6 +44,10 @@ def as_items(X: Any) -> Sequence[Any]:
     one_colour_image = isinstance(X, np.ndarray) and X.ndim == 3 and X.shape[2] == 3
     if isinstance(X, str | os.PathLike) or one_colour_image or _is_pillow(X):
         raise MatrecError("Expected a sequence of images, and got one image. Put it in a list.")
+    if hasattr(X, "columns") or (isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "OU"):
+        if X.shape[1] != 1:
+            raise MatrecError(f"The table has {X.shape[1]} columns. Give just the one that holds the paths.")
+        X = np.asarray(X)[:, 0]
     items = X if isinstance(X, Sequence | np.ndarray) else list(X)
     if len(items) == 0:
         raise MatrecError("Expected a sequence of images, and got an empty one.")

@@ -43,6 +43,7 @@ class NetworkClassifier(TrainSettings, Pretrained, Seeded, OnDevice, ClassifierM
     """
 
     supervised: ClassVar[bool] = True
+    __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": None}  # scikit-learn must be told
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Train on images `X` with labels `y`. Validation keeps the images of one of `groups` together."""

@@ -44,10 +44,7 @@ class FeatureFolder:
 
     def describe(self, split: int, estimator: Any, about: About) -> None:
         """Keep what the classifiers and the report should know of a split's fitted estimator."""
-        about.views = {
-            name: np.asarray(columns).tolist()
-            for name, columns in getattr(estimator, "views", dict)().items()
-        }
+        about.views = {name: np.asarray(columns).tolist() for name, columns in estimator.views().items()}
         if hasattr(estimator, "history_"):
             about.curves[str(split)] = {k: np.asarray(v).tolist() for k, v in estimator.history_.items()}
         if split == 0 and hasattr(estimator, "filter_picture"):
