@@ -29,7 +29,7 @@ def run(stage: str, action: Callable[[Runner, Job], None] = Runner.make) -> None
     # Searching the libraries' objects for cycles, as they load and as Python ends, doubles a short stage.
     gc.set_threshold(100_000)
     done: list[bool] = []
-    atexit.register(lambda: done and _end_at_once())  # registered first, so it runs last
+    atexit.register(_end_at_once, done)  # registered first, so it runs last
     runtime = json.loads(RUNTIME.read_bytes()) if RUNTIME.exists() else {}
     with as_program(), use_runtime(**runtime), scratch_folder() as scratch:
         job = Job.load(job_file(stage, *sys.argv[1:]))
@@ -39,7 +39,9 @@ def run(stage: str, action: Callable[[Runner, Job], None] = Runner.make) -> None
     done.append(True)
 
 
-def _end_at_once() -> None:
+def _end_at_once(done: list[bool]) -> None:
+    if not done:  # Python has an error to report, and an exit code to give
+        return
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(0)
